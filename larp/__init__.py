@@ -1,0 +1,18 @@
+"""Learner-agnostic robust prefiltering: one subset for many learners, and what it costs them."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# Loaded on first use, so that `larp --help` and worker processes import only what they need.
+_PUBLIC = {
+    "LarpError": "larp.errors:LarpError",
+    "StudyConfig": "larp.study.config:StudyConfig",
+    "run_study": "larp.flows.launch:run_study",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'larp' has no attribute {name!r}")
+    return resolve_name(_PUBLIC[name])

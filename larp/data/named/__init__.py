@@ -1,0 +1,1 @@
+"""Datasets that a study can ask for by name."""
