@@ -1,0 +1,19 @@
+"""Learners: scikit-learn estimators that run on a bare GPU host.
+
+Importing one never imports torch or xgboost. Only fitting does, so a driver can check and
+describe every learner without loading their thread pools.
+"""
+
+LEARNERS = {
+    "cnn": "larp.learners.cnn:CNN",
+    "mlp": "larp.learners.mlp:MLP",
+    "linear-svm": "larp.learners.classic:linear_svm",
+    "rbf-svm": "larp.learners.rbf_svm:RBFSVM",
+    "svc": "larp.learners.classic:svc",
+    "xgboost": "larp.learners.boosting:XGBoost",
+    "adaboost": "larp.learners.classic:adaboost",
+    "logistic": "larp.learners.classic:logistic",
+    "random-forest": "larp.learners.classic:random_forest",
+    "tree": "larp.learners.classic:tree",
+    "knn": "larp.learners.classic:knn",
+}

@@ -1,0 +1,59 @@
+"""A small convolutional network for images of any size."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from larp.learners.constraints import COUNT, COUNT_OR_ZERO
+from larp.learners.network import Network
+from larp.learners.plan import Augmentation
+
+if TYPE_CHECKING:
+    from torch import nn
+
+_SMALLEST_POOLED_SIDE = 4
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CNN(Network):
+    """A convolutional network, for byte images shaped (rows, height, width, channels)."""
+
+    width: int = 16
+    """Channels of the first convolution. Each later one has twice as many, up to 8 × width."""
+    depth: int = 3
+    shift: int | None = None
+    """The most pixels by which training images move. By default, a sixteenth of their side."""
+    flip: bool = False
+    """Mirror half of the training images: good for photographs, bad for writing."""
+
+    view: ClassVar[str] = "pixels"
+    _array_checks: ClassVar[dict[str, Any]] = {"dtype": np.uint8, "allow_nd": True}
+    _parameter_constraints: ClassVar[dict[str, list[object]]] = {
+        **Network._parameter_constraints,
+        "width": [COUNT],
+        "depth": [COUNT],
+        "shift": [COUNT_OR_ZERO, None],
+        "flip": ["boolean"],
+    }
+
+    def layers(self, row_shape: tuple[int, ...], classes: int) -> nn.Sequential:
+        from torch import nn
+
+        side, channels = min(row_shape[:2]), row_shape[2]
+        layers = nn.Sequential()
+        for level in range(self.depth):
+            wider = self.width * min(2**level, 8)
+            layers.append(nn.Conv2d(channels, wider, 3, padding=1, bias=False))
+            if side >= 2 * _SMALLEST_POOLED_SIDE:
+                layers.append(nn.MaxPool2d(2))  # before the norm, which then has less to do
+                side //= 2
+            layers.extend([nn.BatchNorm2d(wider), nn.ReLU()])
+            channels = wider
+        return layers.extend([nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(channels, classes)])
+
+    def augmentation(self, row_shape: tuple[int, ...]) -> Augmentation:
+        shift = min(row_shape[:2]) // 16 if self.shift is None else self.shift
+        return Augmentation(shift, self.flip)

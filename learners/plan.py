@@ -1,0 +1,59 @@
+"""Every random choice of a training run, drawn before it starts.
+
+A step then needs no generator. That lets CUDA replay it as a graph, gives a CPU and a GPU the
+same batches, and keeps models that train side by side independent of each other.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from larp.learners.contract import Array
+
+_WARM_UP_SHARE = 0.15
+
+
+class Augmentation(NamedTuple):
+    shift: int = 0
+    """The most pixels by which an image moves along each axis."""
+    flip: bool = False
+
+
+@dataclass(frozen=True)
+class Recipe:
+    epochs: int
+    min_steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    augmentation: Augmentation
+    seed: int
+    record_margins: bool = False
+
+
+class Plan(NamedTuple):
+    """Each array has one entry per step."""
+
+    rows: Array
+    moves: Array
+    """For each row of each batch: pixels down, pixels right, and whether to mirror."""
+    learning_rates: Array
+
+
+def draw_plan(subset: Array, recipe: Recipe) -> Plan:
+    rng = np.random.default_rng(recipe.seed)
+    # Batches run on across epochs, so all have one shape and no row is left out.
+    batch = max(2, min(recipe.batch_size, len(subset)))
+    steps = max(recipe.min_steps, math.ceil(recipe.epochs * len(subset) / batch))
+    epochs = [rng.permutation(subset) for _ in range(math.ceil(steps * batch / len(subset)))]
+    rows = np.concatenate(epochs)[: steps * batch].reshape(steps, batch)
+
+    shift, flip = recipe.augmentation
+    low, high = [-shift, -shift, 0], [shift, shift, int(flip)]
+    moves = rng.integers(low, high, (steps, batch, 3), dtype=np.int16, endpoint=True)
+
+    progress = (np.arange(steps) + 0.5) / steps
+    schedule = np.interp(progress, [0, _WARM_UP_SHARE, 1], [0, recipe.learning_rate, 0])
+    return Plan(rows.astype(np.int64), moves, schedule.astype(np.float32))
