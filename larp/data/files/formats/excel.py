@@ -1,0 +1,89 @@
+"""Excel workbooks. calamine reads values many times faster; openpyxl can keep cell formats."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+from larp.arrays import Mask
+from larp.data.files.formats.grid import HEAD_ROWS, names_the_label, read_grid
+from larp.data.files.limits import check_size
+from larp.data.files.options import ReadOptions
+from larp.data.files.table import Table
+from larp.data.files.wording import listed
+from larp.errors import LarpError, unknown_name
+
+
+def read(path: Path, options: ReadOptions) -> Table:
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            name = names[0] if len(names) == 1 else _choose_sheet(path, book, names, options)
+            sheet = book.get_sheet_by_name(name)
+            check_size(path, sheet.height, sheet.width)
+            grid = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise LarpError(
+            f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx, with no password."
+        ) from error
+    rows = enumerate(([_plain(cell) for cell in cells] for cells in grid), 1)
+    table = read_grid(str(path), "row", rows, options, partial(_write, path, name))
+    others = [f"Only the sheet {name!r} of {path} is read and published."] if names[1:] else []
+    return replace(table, home=path.parent, notes=[*table.notes, *others])
+
+
+def _choose_sheet(
+    path: Path, book: CalamineWorkbook, names: list[str], options: ReadOptions
+) -> str:
+    if options.sheet is not None:
+        if options.sheet not in names:
+            raise LarpError(f"{path}: {unknown_name('sheet', options.sheet, names)}")
+        return options.sheet
+    heads = {name: book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS) for name in names}
+    labelled = [name for name, head in heads.items() if names_the_label(head, options)]
+    if len(labelled) != 1:
+        raise LarpError(
+            f"{len(labelled)} sheets of {path} have the label column. Check --label, or name a "
+            f"sheet with --sheet: {listed(labelled or names, most=20)}."
+        )
+    return labelled[0]
+
+
+def _plain(cell: object) -> object:
+    """Excel stores every number as a float, but the label 3 is not 3.0."""
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return None if cell == "" else cell
+
+
+def _write(path: Path, name: str, numbers: Sequence[int], keep: Mask, folder: Path) -> None:
+    """A formula becomes its value, because the rows that it refers to have moved or gone."""
+    dropped = set(np.asarray(numbers)[~keep].tolist())
+    copy = Workbook(write_only=True)
+    target = copy.create_sheet(name)
+    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+        copy.epoch = book.epoch
+        sheet: Any = book[name]
+        sheet.reset_dimensions()  # some programs record them wrongly
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            if number not in dropped:
+                target.append([_copy(cell, target) for cell in cells])
+    copy.save(folder / path.name)
+
+
+def _copy(cell: Any, sheet: Any) -> object:
+    if cell.value is None:
+        return None
+    # Left to itself, openpyxl rounds numbers to 16 digits and takes the text =1+1 for a formula.
+    copy = WriteOnlyCell(sheet, repr(cell.value) if cell.data_type == "n" else cell.value)
+    copy.data_type = cell.data_type
+    if cell.number_format != "General":
+        copy.number_format = cell.number_format
+    return copy

@@ -1,0 +1,70 @@
+"""Stream the lines of a text file, and copy some of them exactly as they are."""
+
+import bz2
+import gzip
+import io
+import lzma
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Literal
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from larp.errors import LarpError
+
+
+@contextmanager
+def _open_zip(path: Path, mode: Literal["r", "w"]) -> Iterator[IO[bytes]]:
+    with ZipFile(path, mode) as archive:
+        members = [info for info in archive.infolist() if not info.filename.startswith("__MACOSX")]
+        if mode == "w":
+            members = [ZipInfo(path.stem)]
+            members[0].compress_type = ZIP_DEFLATED
+        if len(members) != 1:
+            raise LarpError(f"{path} holds {len(members)} entries, not one table. Unpack it.")
+        with archive.open(members[0], mode, force_zip64=True) as member:
+            yield member
+
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {
+    ".gz": partial(gzip.GzipFile, mtime=0),  # no timestamp, so that equal rows hash equally
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yield lines with their own line ends, and without a byte-order mark."""
+    done = 0
+    try:
+        with _open(path, "r", encoding) as lines:
+            for line in lines:
+                yield line if done else line.removeprefix("\ufeff")
+                done += 1
+    except LookupError as error:
+        raise LarpError(f"Unknown encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from error
+    except UnicodeDecodeError as error:
+        number = done + error.object[: error.start].count(b"\n") + 1
+        raise LarpError(
+            f"{path}, line {number}: byte {error.object[error.start]:#x} is not {encoding} text. "
+            "Name the file's encoding, such as --encoding cp1252 for a CSV from Excel on Windows, "
+            "or --encoding utf-16 for its Unicode text."
+        ) from error
+
+
+def copy_lines(path: Path, encoding: str, dropped: Container[int], folder: Path) -> None:
+    """Lines are numbered from 1."""
+    with _open(path, "r", encoding) as lines, _open(folder / path.name, "w", encoding) as copy:
+        copy.writelines(line for number, line in enumerate(lines, 1) if number not in dropped)
+
+
+@contextmanager
+def _open(path: Path, mode: Literal["r", "w"], encoding: str) -> Iterator[IO[str]]:
+    opener = COMPRESSIONS.get(path.suffix.lower())
+    with (
+        opener(path, mode) if opener else path.open(f"{mode}b") as binary,
+        io.TextIOWrapper(binary, encoding, newline="") as text,
+    ):
+        yield text

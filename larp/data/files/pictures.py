@@ -1,0 +1,94 @@
+"""Find the images that a table embeds or points to, and copy the kept ones."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from pathlib import Path, PurePath
+
+import pandas as pd
+
+from larp.arrays import Mask
+from larp.data.files.cells import as_text, holds_numbers
+from larp.data.files.images import IMAGE_SUFFIXES, Encoded
+from larp.data.files.table import Table
+from larp.data.files.wording import counted, listed
+from larp.errors import LarpError
+
+_ELSEWHERE = "external-images"
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """One image for each row of a table."""
+
+    stream: Callable[[], Iterable[Encoded]]
+    files: Sequence[Path] = ()
+    """Empty if the images are embedded."""
+    targets: Mapping[Path, PurePath] = field(default_factory=dict)
+    """Where each file that exists goes in a release."""
+    notes: Sequence[str] = ()
+
+    def copy(self, keep: Mask, folder: Path) -> None:
+        for file in self.targets.keys() & set(compress(self.files, keep)):
+            target = folder / self.targets[file]
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+
+
+def find_image_column(table: Table, candidates: Iterable[str]) -> str | None:
+    found = [name for name in candidates if name in table.embedded or _holds_paths(table, name)]
+    found = [name for name in found if name in table.embedded] or found
+    if len(found) > 1:
+        raise LarpError(
+            f"{table.name} has images in {listed(found)}. Leave out all but one with --ignore."
+        )
+    return found[0] if found else None
+
+
+def has_images(table: Table, column: str, image_folder: Path | None) -> bool:
+    """Whether the column names images that are really there."""
+    files = _files(table.columns[column].head(100), image_folder or table.home)
+    return _holds_paths(table, column) and any(map(os.path.isfile, files))
+
+
+def find_pictures(table: Table, column: str, image_folder: Path | None) -> Pictures:
+    if column in table.embedded:
+        return Pictures(table.embedded[column])
+    home = _absolute(image_folder or table.home)
+    files = _files(table.columns[column], home)
+    present = set(filter(os.path.isfile, files))
+    if not present:
+        raise LarpError(
+            f"The column {column!r} of {table.name} names images, but none is there, starting with "
+            f"{files[0]}. Give their folder with --image-folder, or the column with --ignore."
+        )
+    outside = {file for file in present if not file.is_relative_to(home)}
+    targets: dict[Path, PurePath] = {file: file.relative_to(home) for file in present - outside}
+    notes = []
+    if outside:
+        common = os.path.commonpath([file.parent for file in outside])
+        targets |= {file: _ELSEWHERE / file.relative_to(common) for file in outside}
+        notes.append(
+            f"{table.name} points to {counted(len(outside), 'image')} outside its folder. "
+            f"The paths are published as written, and the kept files under {_ELSEWHERE}."
+        )
+    return Pictures(lambda: files, files, targets, notes)
+
+
+def _holds_paths(table: Table, name: str) -> bool:
+    """Addresses on the web do not count: we never fetch them."""
+    if holds_numbers(column := table.columns[name]):
+        return False
+    sample = column[column != ""].head(1_000).str.strip().str.lower()
+    return bool((sample.str.endswith(IMAGE_SUFFIXES) & ~sample.str.contains("://")).mean() > 0.5)
+
+
+def _files(column: pd.Series, home: Path) -> list[Path]:
+    return [_absolute(home / text.strip().replace("\\", "/")) for text in as_text(column)]
+
+
+def _absolute(path: Path) -> Path:
+    """Remove every `..` without following links, so that a linked image keeps its name."""
+    return Path(os.path.normpath(path.absolute()))

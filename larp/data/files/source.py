@@ -1,0 +1,92 @@
+"""A curator's data once it is read: rows to learn from, and the way back to their files."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from larp.arrays import Mask
+from larp.data.dataset import Dataset
+from larp.data.files.cells import as_text
+from larp.data.files.columns import Kind
+from larp.data.files.inputs import Inputs, Role
+from larp.data.files.names import find_column
+from larp.errors import LarpError
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Make one with `read_source`."""
+
+    dataset: Dataset
+    """Every usable row, and the test rows. Ids are positions in `rows`, then count on."""
+    trusted: Dataset | None
+    rows: pd.DataFrame
+    """For each input row, in order: `row`, `id`, `label`, `is_test` and `set_aside`."""
+    label_column: str
+    column_kinds: Mapping[str, Kind]
+    """For each input column, in order. One that is not read as a feature counts as text."""
+    notes: tuple[str, ...]
+    _inputs: Inputs = field(repr=False)
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(self.column_kinds)
+
+    @property
+    def files(self) -> Mapping[Path, str]:
+        """Every input file, with its SHA-256 when it was read."""
+        return self._inputs.digests
+
+    def column(self, name: str) -> pd.Series:
+        """Any input column as text, in line with `rows`."""
+        table = self._inputs.tables["data"]
+        return as_text(table.columns[find_column(name, table.columns, table.name)]).rename(name)
+
+    def write_kept(self, keep: ArrayLike, folder: Path) -> list[Path]:
+        """Write the rows under a mask, and a separate test split whole, into an empty folder."""
+        mask = np.asarray(keep)
+        if mask.dtype != bool or mask.shape != (len(self.rows),):
+            raise ValueError(
+                f"keep must be {len(self.rows)} booleans, not {mask.dtype}{mask.shape}"
+            )
+        self._check_destination(folder)
+        self._inputs.check_unchanged()
+        try:
+            for role, subfolder in self._layout().items():
+                whole = np.ones(len(self._inputs.tables[role]), dtype=bool)
+                self._write(role, mask if role == "data" else whole, folder / subfolder)
+            self._inputs.check_unchanged()  # again, for a change made while we were copying
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        return sorted(path for path in folder.rglob("*") if path.is_file())
+
+    def _check_destination(self, folder: Path) -> None:
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise LarpError(f"{folder} is in use. Write the kept rows to a new or empty folder.")
+        for path in self._inputs.paths.values():
+            if folder.resolve().is_relative_to(path):
+                raise LarpError(f"{folder} is inside the input {path}. Write somewhere else.")
+
+    def _layout(self) -> dict[Role, str]:
+        """Two plain files lie side by side. Anything that could collide gets its own folder."""
+        inputs = self._inputs
+        if "test" not in inputs.tables:
+            return {"data": ""}
+        names = {Path(inputs.tables[role].name).name.lower() for role in ("data", "test")}
+        has_image_files = any(pictures.files for pictures in inputs.pictures.values())
+        if len(names) == 2 and "data" in inputs.paths and not has_image_files:
+            return {"data": "", "test": ""}
+        has_own_splits = inputs.tables["data"].is_test is not None
+        return {"data": "" if has_own_splits else "train", "test": "test"}
+
+    def _write(self, role: Role, keep: Mask, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._inputs.tables[role].write(keep, folder)
+        if role in self._inputs.pictures:
+            self._inputs.pictures[role].copy(keep, folder)
