@@ -1,13 +1,12 @@
 """Turn a method's name, or an import path, into the code behind it."""
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import Any
 
-from larp.errors import LarpError
+from larp.errors import LarpError, unknown_name
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,3 @@ class Registry:
 
     def summary(self, name: str) -> str:
         return (inspect.getdoc(self.resolve(name)) or "").partition("\n")[0]
-
-
-def unknown_name(noun: str, name: str, choices: Iterable[str]) -> str:
-    """Word the refusal of a mistyped name."""
-    known = list(choices)
-    nearest = get_close_matches(name.lower(), known, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return f"Unknown {noun} {name!r}.{hint} Choose from: {', '.join(known) or '(none)'}."

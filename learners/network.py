@@ -28,7 +28,7 @@ class Network(Classifier):
 
     epochs: int = 10
     min_steps: int = 150
-    """Small subsets get extra epochs, so that filtering is not blamed for too little training."""
+    """Even a small subset gets these, so that filtering is not blamed for too little training."""
     batch_size: int = 128
     learning_rate: float = 0.01
     weight_decay: float = 0.01

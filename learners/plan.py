@@ -13,6 +13,7 @@ import numpy as np
 from larp.learners.contract import Array
 
 _WARM_UP_SHARE = 0.15
+_SMALL_BATCH = 32
 
 
 class Augmentation(NamedTuple):
@@ -44,9 +45,11 @@ class Plan(NamedTuple):
 
 def draw_plan(subset: Array, recipe: Recipe) -> Plan:
     rng = np.random.default_rng(recipe.seed)
+    # A small subset reaches the least number of steps by smaller batches, then by more epochs.
+    visits = recipe.epochs * len(subset)
+    batch = max(2, min(recipe.batch_size, max(_SMALL_BATCH, visits // recipe.min_steps)))
+    steps = max(recipe.min_steps, math.ceil(visits / batch))
     # Batches run on across epochs, so all have one shape and no row is left out.
-    batch = max(2, min(recipe.batch_size, len(subset)))
-    steps = max(recipe.min_steps, math.ceil(recipe.epochs * len(subset) / batch))
     epochs = [rng.permutation(subset) for _ in range(math.ceil(steps * batch / len(subset)))]
     rows = np.concatenate(epochs)[: steps * batch].reshape(steps, batch)
 

@@ -6,8 +6,7 @@ PREFILTERS = Registry(
     "prefilter",
     {
         "loss": "larp.prefilters.loss:OutOfFoldLoss",
-        "column-shortcut": "larp.prefilters.column_shortcut:ColumnShortcut",
-        "image-shortcut": "larp.prefilters.image_shortcut:ImageShortcut",
+        "shortcut": "larp.prefilters.shortcut:ShortcutFinder",
         "random": "larp.prefilters.reference:Random",
         "oracle": "larp.prefilters.reference:Oracle",
     },

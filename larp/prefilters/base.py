@@ -24,7 +24,7 @@ class Scores:
     """A prefilter's verdict on each training row."""
 
     values: Floats
-    """The highest are dropped first."""
+    """The highest are dropped first. Every cut drops the infinite ones, and a share of the rest."""
     flagged: Mask | None = None
     """The prefilter's own cut, if it has one. No other row scores higher than these."""
     suggested: Integers | None = None
@@ -41,3 +41,7 @@ class Prefilter(Method):
     @abstractmethod
     def score(self, train: Dataset, trusted: Dataset | None, seed: int) -> Scores:
         """Score `train`. The `trusted` rows, if any, are known to be free of corruption."""
+
+    def parts(self) -> tuple["Prefilter", ...]:
+        """The prefilters that do the work, in order: just this one, unless it is a chain."""
+        return (self,)

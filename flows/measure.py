@@ -1,0 +1,96 @@
+"""The pipeline that every flow shares: split and corrupt, score, cut, fit, choose, refit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from prefect.futures import PrefectFuture
+
+from larp.errors import LarpError
+from larp.learner import Learner
+from larp.store import Ref
+from larp.study.candidates import Candidate, keep_all
+from larp.study.design import Design
+from larp.study.jobs import Encoded, Fit
+from larp.study.trial import Trial
+from larp.tasks.steps import FITTING, SCORING, Cuts, Rows, encode, fit, prepare, score_and_cut
+from larp.tasks.workbench import Workbench
+
+_FINALISTS = 3
+Pending = Mapping[str, PrefectFuture[list[Fit]]]
+
+
+@dataclass
+class Measurement:
+    bench: Workbench
+    design: Design
+    failed: dict[str, str] = field(default_factory=dict)
+    """Each failed learner's error. The others carry on without it."""
+    _views: dict[tuple[int, str], PrefectFuture[Ref[Encoded]]] = field(default_factory=dict)
+
+    def run(self) -> list[Trial]:
+        """Return one finished trial for each seed."""
+        trials = self._fit_every_candidate(self._score_and_cut())
+        return self._refit_finalists(trials)
+
+    @property
+    def _learners(self) -> list[Learner]:
+        return [learner for learner in self.design.learners if learner.name not in self.failed]
+
+    def _score_and_cut(self) -> list[Trial]:
+        bench, design = self.bench, self.design
+        bench.progress.expect(SCORING, len(design.seeds) * len(design.prefilters))
+        scoring = []
+        for seed in design.seeds:
+            rows = prepare(bench, design, seed)
+            cuts = [score_and_cut.submit(bench, design, rows, name) for name in design.prefilters]
+            scoring.append((rows, cuts))
+            for view in dict.fromkeys(learner.view_name for learner in design.learners):
+                self._views[seed, view] = encode.submit(bench, rows, view)
+        return [self._trial(rows, [future.result() for future in cuts]) for rows, cuts in scoring]
+
+    def _fit_every_candidate(self, trials: Sequence[Trial]) -> list[Trial]:
+        fits_per_learner = sum(len(trial.candidates) + _FINALISTS for trial in trials)
+        self.bench.progress.expect(FITTING, fits_per_learner * len(self._learners))
+        pending = [
+            {each.name: self._fit(each, trial, trial.candidates, "fit") for each in self._learners}
+            for trial in trials
+        ]
+        fits = self._collect(pending)
+        return [replace(trial, fits=found) for trial, found in zip(trials, fits, strict=True)]
+
+    def _refit_finalists(self, trials: Sequence[Trial]) -> list[Trial]:
+        """Refit under a fresh seed, or the luck that won a choice would be counted as price."""
+        learners = self._learners
+        pending = [
+            {each.name: self._fit(each, trial, trial.finalists(each), "refit") for each in learners}
+            for trial in trials
+        ]
+        refits = self._collect(pending)
+        if self._learners != learners:  # a learner that failed just now must not have a vote
+            return self._refit_finalists([trial.without(self.failed) for trial in trials])
+        return [replace(trial, refits=found) for trial, found in zip(trials, refits, strict=True)]
+
+    def _trial(self, rows: Rows, cuts: Sequence[Cuts]) -> Trial:
+        candidates = [candidate for family in cuts for candidate in family.candidates]
+        findings = [finding for family in cuts for finding in family.findings]
+        everything = keep_all(len(rows.truth.train))
+        return Trial(self.design, rows.seed, rows.truth, [everything, *candidates], findings)
+
+    def _fit(
+        self, learner: Learner, trial: Trial, candidates: Sequence[Candidate], purpose: str
+    ) -> PrefectFuture[list[Fit]]:
+        data = self._views[trial.seed, learner.view_name].result()
+        return fit.submit(self.bench, learner, data, candidates, trial.seed, purpose)
+
+    def _collect(self, pending: Sequence[Pending]) -> list[dict[str, list[Fit]]]:
+        for futures in pending:
+            for name, future in futures.items():
+                if isinstance(error := future.result(raise_on_failure=False), BaseException):
+                    self.failed.setdefault(name, f"{type(error).__name__}: {error}")
+        if not self._learners:
+            errors = " ".join(f"{name}: {error}" for name, error in self.failed.items())
+            raise LarpError(f"Every learner failed. {errors}")
+        return [
+            {learner.name: futures[learner.name].result() for learner in self._learners}
+            for futures in pending
+        ]

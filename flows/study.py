@@ -1,0 +1,27 @@
+"""The study flow."""
+
+from prefect import flow
+
+from larp.flows.measure import Measurement
+from larp.study.config import StudyConfig
+from larp.study.result import IncompleteStudy, StudyResult
+from larp.tasks.recording import task_threads
+from larp.tasks.reporting import log_to_mlflow, show_in_prefect, write_report
+from larp.tasks.workbench import workbench
+
+
+@flow(name="study", flow_run_name="{config.title}", task_runner=task_threads())
+def study(config: StudyConfig) -> StudyResult:
+    """Corrupt a dataset, prefilter it, fit every learner on every cut, and price the shared one."""
+    with workbench(config.workers) as bench:
+        measurement = Measurement(bench, bench.design(config))
+        trials = measurement.run()
+        device = bench.find_device().result()
+
+    conclusion = write_report(trials, measurement.failed, device, config.folder)
+    result = conclusion.result
+    show_in_prefect(result, config.folder)
+    log_to_mlflow(conclusion, config.folder)
+    if result.failed:
+        raise IncompleteStudy(f"No price, since these failed: {', '.join(result.failed)}.", result)
+    return result

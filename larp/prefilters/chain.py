@@ -1,0 +1,34 @@
+"""Several prefilters in turn, for data with more than one kind of damage."""
+
+import numpy as np
+from pydantic import SerializeAsAny
+
+from larp.data.dataset import Dataset
+from larp.prefilters.base import Finding, Prefilter, Scores
+
+
+class Chain(Prefilter):
+    """Each stage but the last drops the rows that it flags, and the last ranks those left."""
+
+    stages: tuple[SerializeAsAny[Prefilter], ...]
+
+    def parts(self) -> tuple[Prefilter, ...]:
+        return self.stages
+
+    def score(self, train: Dataset, trusted: Dataset | None, seed: int) -> Scores:
+        left = np.arange(len(train))
+        findings: tuple[Finding, ...] = ()
+        for stage in self.stages[:-1]:
+            scores = stage.score(train.take(left), trusted, seed)
+            findings += scores.findings
+            if scores.flagged is not None:
+                left = left[~scores.flagged]
+
+        last = self.stages[-1].score(train.take(left), trusted, seed)
+        values, flagged = np.full(len(train), np.inf), np.ones(len(train), dtype=bool)
+        suggested = train.labels.copy()
+        values[left] = last.values
+        flagged[left] = False if last.flagged is None else last.flagged
+        if last.suggested is not None:
+            suggested[left] = last.suggested
+        return Scores(values, flagged, suggested, findings + last.findings)

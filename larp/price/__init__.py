@@ -1,0 +1,11 @@
+"""Risks, choices, prices and intervals: pure functions of what the fits predicted."""
+
+from larp.registry import Registry
+
+RISKS = Registry(
+    "risk",
+    {
+        "error": "larp.price.risks:error",
+        "balanced-error": "larp.price.risks:balanced_error",
+    },
+)

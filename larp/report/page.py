@@ -1,0 +1,36 @@
+"""Render a self-contained HTML page."""
+
+import base64
+import io
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
+
+from larp.arrays import Array
+from larp.report import wording
+
+
+def render(template: str, **values: Any) -> str:
+    pages = Environment(
+        loader=PackageLoader("larp.report", "."), autoescape=True, undefined=StrictUndefined
+    )
+    pages.filters |= {
+        "percent": wording.percent,
+        "points": wording.points,
+        "span": wording.span,
+        "with_margin": wording.with_margin,
+        "data_uri": _data_uri,
+        "png": _png,
+    }
+    return pages.get_template(f"{template}.html.jinja").render(wording=wording, **values)
+
+
+def _data_uri(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def _png(pixels: Array) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels).save(file, "png")
+    return file.getvalue()

@@ -1,0 +1,32 @@
+"""The closing table and sentence."""
+
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from larp.report.wording import COLUMNS, headline, risk_name, table_rows
+from larp.study.result import StudyResult
+
+
+def plain_console() -> Console:
+    """Users' text is never read as markup."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def print_result(result: StudyResult, folder: Path) -> None:
+    console = plain_console()
+    figures = [Column(name, justify="right", no_wrap=True) for name in COLUMNS[1:]]
+    table = Table(
+        Column(COLUMNS[0], overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    table.collapse_padding = True
+    for row in table_rows(result):
+        table.add_row(*row)
+    console.print(f"{result.title}: {risk_name(result)}", style="bold")
+    console.print(table)
+    console.print(" ".join(headline(result)))
+    for remark in (*result.findings, *result.notes):
+        console.print(remark, style="dim")
+    console.print(f"\nReport: {folder / 'report.html'}\nDashboards: larp ui", soft_wrap=True)

@@ -1,0 +1,1 @@
+"""A study's configuration, and its steps as plain functions."""

@@ -1,0 +1,86 @@
+"""Cut one ranking into a nested family of subsets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from larp.arrays import Integers, Mask
+from larp.data.dataset import Dataset
+from larp.errors import LarpError
+from larp.prefilters.base import Prefilter, Scores
+from larp.prefilters.reference import Oracle
+from larp.seeds import derive_seed
+
+ROWS_KEPT_PER_CLASS = 5
+KEEP_ALL = "keep-all"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A prefilter and a cut."""
+
+    prefilter: str
+    cut: float | None
+    """The share asked to be dropped, or None for the prefilter's own cut."""
+    keep: Mask
+    floored: tuple[int, ...] = ()
+    """The classes that would have been left with too few rows."""
+    is_reference: bool = False
+    """A reference is measured, but can never be chosen."""
+
+    @property
+    def name(self) -> str:
+        if self.prefilter == KEEP_ALL or self.is_reference:
+            return self.prefilter
+        return f"{self.prefilter}@{'own' if self.cut is None else f'{100 * self.cut:g}%'}"
+
+    @property
+    def dropped(self) -> float:
+        return float(1 - self.keep.mean())
+
+
+def keep_all(rows: int) -> Candidate:
+    return Candidate(KEEP_ALL, 0, np.ones(rows, dtype=bool))
+
+
+def cut(
+    name: str,
+    prefilter: Prefilter,
+    scores: Scores,
+    train: Dataset,
+    cuts: Sequence[float] | None,
+    seed: int,
+) -> list[Candidate]:
+    """Make a candidate for each of `cuts` (by default the prefilter's), and for its own cut."""
+    if scores.values.shape != (len(train),) or np.isnan(scores.values).any():
+        raise LarpError(f"The prefilter {name!r} must give one number, never NaN, for each row.")
+    is_reference = isinstance(prefilter, Oracle)
+    shares = prefilter.parts()[-1].cuts if cuts is None or is_reference else cuts
+    certain = int(np.isposinf(scores.values).sum())
+    counts: dict[float | None, int] = {
+        share: certain + round(share * (len(train) - certain)) for share in sorted(shares)
+    }
+    if scores.flagged is not None:
+        counts[None] = int(scores.flagged.sum())
+
+    rank = _drop_rank(scores, train, seed)
+    from_last_in_class = pd.Series(-rank).groupby(train.labels).rank().to_numpy()
+    protected = from_last_in_class <= ROWS_KEPT_PER_CLASS
+    return [
+        Candidate(
+            prefilter=name,
+            cut=share,
+            keep=(rank >= count) | protected,
+            floored=tuple(np.unique(train.labels[(rank < count) & protected]).tolist()),
+            is_reference=is_reference,
+        )
+        for share, count in counts.items()
+    ]
+
+
+def _drop_rank(scores: Scores, train: Dataset, seed: int) -> Integers:
+    """Rank 0 is dropped first. Ties fall by a hash of the id, since files are often sorted."""
+    salted = pd.util.hash_array(train.ids) ^ np.uint64(derive_seed("ties", seed))
+    return np.lexsort((pd.util.hash_array(salted), -scores.values)).argsort()

@@ -1,0 +1,135 @@
+"""One typed configuration for the TOML file, the flags, the Python call and Prefect's form."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from larp.corruptions import CORRUPTIONS
+from larp.errors import LarpError, explain
+from larp.price.choice import Objective
+from larp.seeds import derive_seed
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    @classmethod
+    def read(cls, file: Path | None = None, /, **overrides: Any) -> Self:
+        """Read a TOML file if given, and then apply the overrides that are not None."""
+        try:
+            written = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
+        except (OSError, ValueError) as error:
+            raise LarpError(f"Cannot read {file} as a TOML file in UTF-8: {error}") from error
+        given = {key: value for key, value in overrides.items() if value is not None}
+        try:
+            return cls.model_validate(written | given)
+        except ValidationError as error:
+            raise LarpError(explain(error, cls, "setting")) from error
+
+
+class MethodSpec(Settings):
+    name: str
+    """A name from `larp list`, or an import path."""
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        return cls.parse(given) if isinstance(given, str) else given
+
+    @classmethod
+    def parse(cls, text: str) -> dict[str, Any]:
+        return {"name": text}
+
+    def __str__(self) -> str:
+        listed = ", ".join(f"{key}={value}" for key, value in self.params.items())
+        return f"{self.name}({listed})" if listed else self.name
+
+
+class LearnerSpec(MethodSpec):
+    view: str | None = None
+    """The array to train on, if not the learner's usual one."""
+
+
+class CorruptionSpec(MethodSpec):
+    rate: float | None = None
+    """The share of training rows to hit."""
+
+    @classmethod
+    def parse(cls, text: str) -> dict[str, Any]:
+        name, _, rate = text.rpartition(":")
+        # An import path may hold a colon too.
+        has_rate = name in CORRUPTIONS.paths or (name and not rate[:1].isalpha())
+        return {"name": name, "rate": rate} if has_rate else {"name": text}
+
+    def __str__(self) -> str:
+        return super().__str__() + ("" if self.rate is None else f":{self.rate:g}")
+
+
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
+
+
+class StudyConfig(Settings):
+    """If this data were corrupted like so, what would a shared filter cost each learner?"""
+
+    data: str = "digits"
+    """A dataset's name, or the import path of a function that returns a Dataset."""
+    corruptions: Annotated[list[CorruptionSpec], _ONE_OR_MORE] = Field(
+        default_factory=lambda: [CorruptionSpec(name="flip", rate=0.2)]
+    )
+    """Applied to the training rows, in order."""
+    prefilters: Annotated[list[MethodSpec], _ONE_OR_MORE] = Field(default_factory=list)
+    """By default, the one that suits the corruption, and the oracle for reference."""
+    learners: Annotated[list[LearnerSpec], _ONE_OR_MORE] = Field(default_factory=list)
+    """By default, a set that suits the data. A list of parameter values makes a family."""
+    cuts: list[Annotated[float, Field(gt=0, lt=1)]] | None = None
+    """The shares of rows to try dropping, beside none and each prefilter's own."""
+    objective: Objective = "worst"
+    """What the shared subset minimises: the highest risk, the highest regret or the mean risk."""
+    risk: str = "error"
+    """How a learner is judged: error or balanced-error."""
+    seeds: PositiveInt = 3
+    """How often to redraw the validation rows, the corruption and the training."""
+    first_seed: int = Field(default=0, ge=0)
+    """The seeds count up from this one."""
+    validation_labels: Literal["clean", "noisy"] = "clean"
+    """With noisy, the validation rows are corrupted as the training rows are."""
+    train_rows: PositiveInt | None = None
+    """At most about this many training rows. By default, all that are left."""
+    validation_rows: PositiveInt | None = None
+    """By default, a fifth of the rows outside the test split."""
+    test_rows: PositiveInt | None = None
+    """By default, the dataset's own test split, or else a fifth of the rows."""
+    trusted_rows: int | None = Field(default=None, ge=0)
+    """Clean rows that guide the prefilters. By default none, unless a prefilter needs them."""
+    workers: PositiveInt | None = None
+    """Processes that fit, each on one core. By default, one for each core."""
+    out: Path | None = None
+    """The folder for the results. By default, one under larp-results named for the study."""
+
+    @property
+    def title(self) -> str:
+        damage = " and ".join(map(str, self.corruptions)) or "no corruption"
+        return f"{Path(self.data).name} with {damage}"
+
+    @property
+    def folder(self) -> Path:
+        """Only the same study again can overwrite a default folder."""
+        slug = re.sub(r"[^\w.]+", "-", self.title)[:60]
+        return self.out or Path("larp-results", f"{slug}-{derive_seed(self.decisive()):08x}")
+
+    def decisive(self) -> dict[str, Any]:
+        """The settings that can change a result."""
+        return self.model_dump(mode="json", exclude={"workers", "out"}, exclude_none=True)

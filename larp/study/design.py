@@ -1,0 +1,127 @@
+"""Resolve a configuration's names into data and methods, refusing whatever cannot work."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from pydantic import ValidationError
+
+from larp.corruptions import CORRUPTIONS
+from larp.corruptions.base import Corruption
+from larp.data import DATASETS, VIEWS
+from larp.data.dataset import Dataset, Modality
+from larp.errors import LarpError, explain
+from larp.learner import Learner
+from larp.method import Method
+from larp.prefilters import PREFILTERS
+from larp.prefilters.base import Prefilter
+from larp.prefilters.chain import Chain
+from larp.price import RISKS
+from larp.price.risks import Risk
+from larp.registry import Registry
+from larp.study.config import CorruptionSpec, LearnerSpec, MethodSpec, StudyConfig
+
+M = TypeVar("M", bound=Method)
+
+_DEFAULT_LEARNERS = {
+    "images": ("cnn", "rbf-svm", "xgboost"),
+    "table": ("mlp", "linear-svm", "rbf-svm", "xgboost", "random-forest"),
+}
+_LABEL_PREFILTER = "loss"
+
+
+@dataclass(frozen=True)
+class Design:
+    config: StudyConfig
+    dataset: Dataset
+    corruptions: tuple[Corruption, ...]
+    prefilters: dict[str, Prefilter]
+    learners: tuple[Learner, ...]
+    risk: Risk
+
+    @classmethod
+    def resolve(cls, config: StudyConfig) -> Self:
+        corruptions = {str(spec): _corruption(spec) for spec in config.corruptions}
+        specs = config.prefilters or _default_prefilters(corruptions.values())
+        prefilters = {str(spec): _prefilter(spec) for spec in specs}
+        learners, risk = _learners(config.learners), RISKS.resolve(config.risk)
+
+        dataset = _load(config)  # last, since it can take a download
+        modality = dataset.modality
+        for name, corruption in corruptions.items():
+            _require(modality in corruption.modalities, name, modality)
+        for name, prefilter in prefilters.items():
+            _require(all(modality in part.modalities for part in prefilter.parts()), name, modality)
+        for learner in learners:
+            _require(modality == "images" or learner.view_name == "columns", learner.name, modality)
+        return cls(
+            config=config,
+            dataset=dataset,
+            corruptions=tuple(corruptions[str(spec)] for spec in config.corruptions),
+            prefilters=prefilters,
+            learners=learners or tuple(map(Learner, _DEFAULT_LEARNERS[modality])),
+            risk=risk,
+        )
+
+    @property
+    def seeds(self) -> range:
+        return range(self.config.first_seed, self.config.first_seed + self.config.seeds)
+
+
+def _load(config: StudyConfig) -> Dataset:
+    dataset = DATASETS.resolve(config.data)()
+    if not isinstance(dataset, Dataset):
+        raise LarpError(f"{config.data} returned a {type(dataset).__name__}, not a Dataset.")
+    return dataset
+
+
+def _corruption(spec: CorruptionSpec) -> Corruption:
+    rate = {} if spec.rate is None else {"rate": spec.rate}
+    return _method(CORRUPTIONS, Corruption, spec.name, spec.params | rate)  # type: ignore[type-abstract]
+
+
+def _prefilter(spec: MethodSpec) -> Prefilter:
+    """Names joined by + make a chain, whose `params` has a table for each name."""
+    names = [name.strip() for name in spec.name.split("+")]
+    if len(names) == 1:
+        return _method(PREFILTERS, Prefilter, spec.name, spec.params)  # type: ignore[type-abstract]
+    if strays := spec.params.keys() - names:
+        raise LarpError(f"The params of {spec.name!r} go under its stages' names, not {strays}.")
+    stages = [
+        _prefilter(MethodSpec.read(name=name, params=spec.params.get(name))) for name in names
+    ]
+    return Chain(stages=tuple(stages))
+
+
+def _default_prefilters(corruptions: Iterable[Corruption]) -> list[MethodSpec]:
+    damage = {corruption.damage for corruption in corruptions}
+    stages = ["shortcut"] if "shortcut" in damage else []
+    if "labels" in damage or not stages:
+        stages.append(_LABEL_PREFILTER)
+    return [MethodSpec(name="+".join(stages)), MethodSpec(name="oracle")]
+
+
+def _learners(specs: Iterable[LearnerSpec]) -> tuple[Learner, ...]:
+    families = (Learner.family(spec.name, spec.params, spec.view) for spec in specs)
+    by_name = {learner.name: learner for family in families for learner in family}
+    for learner in by_name.values():
+        learner.check()
+        VIEWS.resolve(learner.view_name)
+    return tuple(by_name.values())
+
+
+def _method(registry: Registry, contract: type[M], name: str, params: dict[str, Any]) -> M:
+    kind = registry.resolve(name)
+    if not (isinstance(kind, type) and issubclass(kind, contract)):
+        raise LarpError(f"{name!r} must subclass {contract.__module__}.{contract.__name__}.")
+    try:
+        return kind.model_validate(params)
+    except ValidationError as error:
+        hint = f" For example: {name}:0.2" if error.errors()[0]["loc"] == ("rate",) else ""
+        raise LarpError(explain(error, kind, f"{name} parameter") + hint) from error
+
+
+def _require(suits: bool, name: str, modality: Modality) -> None:
+    if not suits:
+        data = "a table" if modality == "table" else "images"
+        raise LarpError(f"{name!r} does not work on {data}. `larp list` shows what does.")

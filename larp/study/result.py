@@ -1,0 +1,80 @@
+"""What a study found. `result.json` is a `StudyResult`."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from larp.errors import LarpError
+from larp.price.comparison import LearnerRisks, WorstRisk
+from larp.price.intervals import Estimate
+
+
+class DataSummary(BaseModel, frozen=True):
+    name: str
+    digest: str
+    rows: dict[str, int]
+    """Of each split, under the first seed."""
+    corrupted: float
+    """The share of training rows."""
+
+
+class Cut(BaseModel, frozen=True):
+    candidate: str
+    dropped: float
+    """The share of all training rows."""
+    corrupted_dropped: float | None
+    """The share of the corrupted ones, if there are any."""
+
+
+class SeedChoice(BaseModel, frozen=True):
+    seed: int
+    shared: Cut
+    own_best: dict[str, Cut]
+
+
+class ClassResult(BaseModel, frozen=True):
+    """Recalls are on the test rows, and are means over the learners."""
+
+    kept: float | None
+    recall_unfiltered: float
+    recall_shared: float
+    gain: Estimate
+
+
+class StudyResult(BaseModel, frozen=True):
+    """Risks are fractions, measured on the test rows and averaged over the seeds."""
+
+    format: Literal[1] = 1
+    title: str
+    risk: str
+    price: Estimate | None
+    """Like the next three, None if a learner failed."""
+    relative_price: Estimate | None
+    price_in_hindsight: Estimate | None
+    worst_risk: WorstRisk | None
+    learners: dict[str, LearnerRisks]
+    failed: dict[str, str]
+    """Each failed learner's error."""
+    classes: dict[str, ClassResult]
+    choices: list[SeedChoice]
+    findings: list[str]
+    """What the prefilters noticed under the first seed."""
+    notes: list[str]
+    labels: dict[str, Literal["clean", "noisy"]]
+    """Of the validation and the test rows."""
+    data: DataSummary
+    config: dict[str, Any]
+    device: str
+    versions: dict[str, str]
+
+    @property
+    def shared_dropped(self) -> float:
+        return sum(choice.shared.dropped for choice in self.choices) / len(self.choices)
+
+
+class IncompleteStudy(LarpError):
+    """A learner failed, or MLflow did. What there is has been written, and is in `result`."""
+
+    def __init__(self, message: str, result: StudyResult) -> None:
+        super().__init__(message)
+        self.result = result

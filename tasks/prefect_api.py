@@ -1,0 +1,74 @@
+"""Point Prefect at the team's server, or at one of our own for the length of a run."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from larp.errors import LarpError
+from larp.tasks.servers import HOST, prefect_home, prefect_server
+
+
+@contextmanager
+def prefect_api(import_meanwhile: str) -> Iterator[None]:
+    """A server takes seconds to start, and so does importing a flow, so the two overlap."""
+    if url := os.environ.get("PREFECT_API_URL"):
+        with _client_of(url):
+            yield
+        return
+    no_proxy = ",".join([HOST, *filter(None, map(os.environ.get, ("no_proxy", "NO_PROXY")))])
+    with prefect_server() as server, _environment(**prefect_home(), no_proxy=no_proxy):
+        import_module(import_meanwhile)
+        server.wait_until_ready()
+        with _client_of(f"{server.url}/api"):
+            yield
+
+
+@contextmanager
+def _client_of(url: str) -> Iterator[None]:
+    from prefect import get_client
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    from larp.tasks.recording import recorded
+
+    with temporary_settings({PREFECT_API_URL: url}), _quiet_console():
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise LarpError(
+                    f"Cannot reach Prefect at {url} ({error}). Start that server, "
+                    "or unset PREFECT_API_URL to let larp run its own."
+                )
+        with recorded():
+            yield
+
+
+@contextmanager
+def _quiet_console() -> Iterator[None]:
+    """Prefect's log goes to its dashboard. In the terminal it would bury ours."""
+    from prefect.logging.handlers import PrefectConsoleHandler
+
+    def drop_prefect(record: logging.LogRecord) -> bool:
+        return not record.name.startswith("prefect")
+
+    loggers = (logging.getLogger(), logging.getLogger("prefect"))
+    handlers = [h for log in loggers for h in log.handlers if isinstance(h, PrefectConsoleHandler)]
+    for handler in handlers:
+        handler.addFilter(drop_prefect)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(drop_prefect)
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,0 +1,74 @@
+"""How our tasks run, and making sure that Prefect has recorded them before larp leaves.
+
+A server records task runs in the background, and drops its backlog when it stops.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ParamSpec, TypeVar, cast
+from uuid import UUID
+
+from loky import cpu_count
+from prefect import Task, get_client, task
+from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import TERMINAL_STATES, State, TaskRun
+from prefect.events.worker import EventsWorker
+from prefect.futures import PrefectFuture
+from prefect.logging.handlers import APILogWorker
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_PATIENCE_SECONDS = 30
+_ended: list[UUID | None] = []
+"""The flow run of each task run that has ended."""
+
+
+def step(run_name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
+    """Make a Prefect task. Its results are cached by larp's own keys, and not by Prefect."""
+    return task(
+        task_run_name=run_name,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+        on_completion=[_note_end],
+        on_failure=[_note_end],
+    )
+
+
+def task_threads() -> TaskRunner[PrefectFuture[Any]]:
+    """Tasks mostly wait for workers, so threads suffice: just enough to keep the workers fed."""
+    threads = ThreadPoolTaskRunner[Any](max_workers=cpu_count() + 2)
+    return cast("TaskRunner[PrefectFuture[Any]]", threads)
+
+
+@contextmanager
+def recorded() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        APILogWorker.drain_all(timeout=_PATIENCE_SECONDS)
+        EventsWorker.drain_all(timeout=_PATIENCE_SECONDS)
+        ended = Counter(_ended)
+        _ended.clear()
+        for flow_run, count in ended.items():
+            _wait_for(flow_run, count)
+
+
+def _note_end(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
+    _ended.append(task_run.flow_run_id)
+
+
+def _wait_for(flow_run: UUID | None, count: int) -> None:
+    finished = {
+        "flow_runs": {"id": {"any_": [str(flow_run)]}},
+        "task_runs": {"state": {"type": {"any_": [state.value for state in TERMINAL_STATES]}}},
+    }
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            if client.request("POST", "/task_runs/count", json=finished).json() >= count:
+                return
+            time.sleep(0.1)

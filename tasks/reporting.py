@@ -1,0 +1,48 @@
+"""The tasks that report: to files first, so that no server can lose a result."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from mlflow.exceptions import MlflowException
+from prefect import get_run_logger
+from prefect.artifacts import create_markdown_artifact
+from prefect.runtime import flow_run
+
+from larp.errors import LarpError
+from larp.report.files import write_files
+from larp.report.wording import as_markdown, escape_markdown, headline
+from larp.study.conclude import Conclusion, conclude
+from larp.study.result import IncompleteStudy, StudyResult
+from larp.study.trial import Trial
+from larp.tasks.recording import step
+from larp.tasks.study_runs import log_study
+from larp.tasks.tracker import Tracker
+
+
+@step("price and report")
+def write_report(
+    trials: Sequence[Trial], failed: Mapping[str, str], device: str, folder: Path
+) -> Conclusion:
+    conclusion = conclude(trials, failed, device)
+    write_files(conclusion, folder)
+    return conclusion
+
+
+@step("log to MLflow")
+def log_to_mlflow(conclusion: Conclusion, folder: Path) -> None:
+    started = round(1000 * flow_run.scheduled_start_time.timestamp())
+    try:
+        log_study(Tracker.open(), conclusion, folder, started, flow_run.id)
+    except (LarpError, MlflowException) as error:
+        message = f"The results are in {folder}, but MLflow did not take them. {error}"
+        raise IncompleteStudy(message, conclusion.result) from error
+
+
+def show_in_prefect(result: StudyResult, folder: Path) -> None:
+    get_run_logger().info(" ".join(headline(result)))
+    place = escape_markdown(str(folder.resolve() / "report.html"))
+    create_markdown_artifact(
+        f"{as_markdown(result, table=True)}\n\nThe full report is {place}",
+        key="larp-result",
+        description=escape_markdown(result.title),
+    )

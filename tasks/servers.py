@@ -1,0 +1,121 @@
+"""The local Prefect and MLflow servers: on loopback, in SQLite, and gone when larp is."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from larp.errors import LarpError
+from larp.home import state_folder
+from larp.tasks import NO_TELEMETRY
+
+HOST = "127.0.0.1"
+_START_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    health_path: str
+    process: subprocess.Popen[bytes]
+    log: Path
+    starting: FileLock
+    """Held until the server answers, since two cannot both create or migrate a database."""
+
+    def wait_until_ready(self) -> None:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        deadline = time.monotonic() + _START_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), direct.open(self.url + self.health_path, timeout=5):
+                self.starting.release()
+                return
+            time.sleep(0.1)
+        raise LarpError(f"The server for {self.url} did not start. Its log is {self.log}.")
+
+
+@contextmanager
+def prefect_server(port: int = 0, *, dashboard: bool = False) -> Iterator[Server]:
+    """Start without waiting, so that the caller can import Prefect's client meanwhile."""
+    port, folder = _claim(port), state_folder("prefect")
+    settings = {
+        **prefect_home(),
+        "PREFECT_SERVER_UI_ENABLED": str(dashboard),
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
+        # By default, any web page in the user's browser could call the API.
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{HOST}:{port}",
+        # Recording task runs one by one costs four times the CPU.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    }
+    command = ["uvicorn", "--factory", "prefect.server.api.server:create_app", "--no-access-log"]
+    with _serve(command, port, "/api/health", folder, settings) as server:
+        yield server
+
+
+@contextmanager
+def mlflow_server(database: str, port: int = 0) -> Iterator[Server]:
+    # One worker and no job runner: the defaults take 2.7 GB, to serve one person.
+    command = ["mlflow", "server", "--backend-store-uri", database, "--workers", "1"]
+    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with _serve(command, _claim(port), "/health", state_folder("mlflow"), settings) as server:
+        yield server
+
+
+def prefect_home() -> dict[str, str]:
+    """Keep a user's own Prefect profile from deciding where runs go."""
+    folder = state_folder("prefect")
+    return {"PREFECT_HOME": str(folder), "PREFECT_PROFILES_PATH": str(folder / "profiles.toml")}
+
+
+def mlflow_database() -> str:
+    return f"sqlite:///{(state_folder('mlflow') / 'mlflow.db').as_posix()}"
+
+
+def database_lock(folder: Path) -> FileLock:
+    return FileLock(folder / "database.lock")
+
+
+@contextmanager
+def _serve(
+    command: list[str], port: int, health_path: str, folder: Path, settings: Mapping[str, str]
+) -> Iterator[Server]:
+    python, log = [sys.executable, "-m"], folder / "server.log"
+    address = ["--host", HOST, "--port", str(port)]
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PREFECT_", "MLFLOW_"))
+    }
+    with (
+        database_lock(folder) as starting,
+        log.open("ab") as output,
+        subprocess.Popen(
+            [*python, "larp.tasks.lifeline", *python, *command, *address],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            cwd=folder,  # Prefect also reads settings from files in the working directory
+            env=inherited | NO_TELEMETRY | dict(settings),
+            start_new_session=True,  # it must outlast Ctrl-C, to record the interruption
+        ) as process,
+    ):
+        yield Server(f"http://{HOST}:{port}", health_path, process, log, starting)
+
+
+def _claim(port: int) -> int:
+    """Check that a port is free, or find one that is if it is 0."""
+    try:
+        with socket.create_server((HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    except (OSError, OverflowError) as error:
+        raise LarpError(f"Cannot listen on port {port} ({error}). Choose another.") from error
