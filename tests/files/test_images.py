@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from files.samples import class_of_each, noted, png, read, save, save_hub_parquet, save_images
 from PIL import ExifTags, Image
@@ -160,3 +161,10 @@ def test_other_splits_may_come_in_another_format_and_size(tmp_path):
     assert class_of_each(source.trusted) == ["dog"]
     assert noted(source, "copies with different labels", PETS[0])
     assert noted(source, "both the training and the test split")
+
+
+def test_a_dataframe_may_embed_images(tmp_path):
+    path = save_hub_parquet(tmp_path / "a.parquet", [png(0), png(1)], [0, 1], ["a", "b"])
+    np.testing.assert_array_equal(
+        read(pd.read_parquet(path)).dataset.images, read(path).dataset.images
+    )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from files.samples import class_of_each, noted, one_column, read, save
+from sklearn.datasets import load_diabetes
 
 from larp.errors import LarpError
 
@@ -56,6 +57,8 @@ def test_a_class_of_one_row_is_named_and_kept():
         (draw().normal(size=2_000).round(1), "fractions"),
         (draw().integers(10**6, size=500), "their own number"),
         (draw().normal(45, 12, size=5_000).astype(int), "about equally common"),
+        (load_diabetes().target, "once or twice"),
+        (np.r_[np.repeat(np.arange(10, 70), 3), np.repeat(np.arange(10, 70, 5), 40)], "round"),
         ([f"note {row}" for row in range(50)], "id or free text"),
     ],
 )
@@ -90,3 +93,15 @@ def test_conflicting_and_leaked_copies_are_counted_and_linked(tmp_path):
     assert (groups[0], groups[5]) == (groups[1], groups[30])
     assert noted(source, "2 rows are copies with different labels", "row 0 and", "row 1")
     assert noted(source, "2 rows are copies in both", "row 5 and", "test.parquet, row 1")
+
+
+def test_a_binned_measurement_is_a_label(tmp_path):
+    source = read(one_column([1, 2]).assign(label=pd.cut([3, 8], [0, 5, 10])))
+    assert source.dataset.classes == ("(0, 5]", "(5, 10]")
+    [path] = source.write_kept([True, False], tmp_path)
+    assert pd.read_parquet(path)["label"].tolist() == ["(0, 5]"]
+
+
+def test_nan_in_json_is_no_label(tmp_path):
+    text = '{"x": 1, "label": "a"}\n{"x": 2, "label": NaN}\n{"x": 3, "label": "b"}\n'
+    assert read(save(tmp_path / "a.jsonl", text)).rows["set_aside"].tolist() == ["", "no label", ""]

@@ -128,3 +128,8 @@ def test_the_curator_has_the_last_word():
     with pytest.raises(LarpError, match=r"No column is left.*'year' looks like an id.*--use"):
         read(frame)
     assert "year" in read(frame, use=["year"]).dataset.table
+
+
+def test_jitter_does_not_hide_a_copy_of_the_label(rng):
+    truth = rng.integers(4, size=ROWS)
+    assert not is_kept(rng, rng.normal(truth, 0.01), flipped(rng, truth, 0.1))

@@ -312,3 +312,23 @@ def test_the_options_are_described_and_import_nothing_heavy():
     assert all(field.description for field in ReadOptions.model_fields.values())
     code = "import sys; from larp.data.files import ReadOptions; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_formula_that_was_never_calculated_is_not_taken_for_a_blank(tmp_path):
+    one_column([1, 2], ["a", "=1+1"]).to_excel(tmp_path / "a.xlsx", index=False)
+    with pytest.raises(LarpError, match=r"cell B3: the formula =1\+1 has no saved value"):
+        read(tmp_path / "a.xlsx")
+
+
+def test_nested_values_are_named():
+    assert noted(read(one_column([[0.5, 1], [2, 3]])), "'x' holds lists")
+
+
+def test_repeated_ids_are_named():
+    frame = one_column([1.5, 2.5, 3.5]).assign(case=["p", "q", "p"])
+    assert noted(read(frame, id="case"), "repeats 'p'", "--group")
+
+
+def test_objects_that_cannot_be_published_are_refused():
+    with pytest.raises(LarpError, match=r"'x' of the DataFrame holds objects"):
+        read(one_column([object(), object()]))

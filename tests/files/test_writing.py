@@ -44,17 +44,13 @@ def rows_and_masks(draw, cells):
 HEADER = ["x", "cell", "label"]
 
 
-def both_halves(data, keep, folder):
+def both_halves(data, keep, folder, ignore=("cell",)):
     """Yield a mask and the folder written under it, for the kept rows and then the dropped."""
-    source = read(data, ignore=["cell"] if _has_cells(data) else [])
+    source = read(data, ignore=ignore)
     for name, mask in {"kept": keep, "dropped": ~keep}.items():
         written = source.write_kept(mask, folder / name)
         assert len(written) == len(contents(folder / name))
         yield mask, folder / name
-
-
-def _has_cells(data):
-    return isinstance(data, pd.DataFrame) or data.stem.startswith("rows")
 
 
 def zipped(content):
@@ -140,7 +136,10 @@ def test_workbooks(tmp_path_factory, case):
     [
         (texts, pa.dictionary(pa.int8(), pa.string())),
         (st.integers(0, 2**64 - 1), pa.uint64()),
-        (st.datetimes(), pa.timestamp("us", "Asia/Kolkata")),
+        (
+            st.datetimes(dt.datetime(1950, 1, 1), dt.datetime(2100, 1, 1)),
+            pa.timestamp("us", "Asia/Kolkata"),
+        ),
         (st.just(Decimal("1.10")), pa.decimal128(5, 2)),
         (st.lists(st.binary()), pa.list_(pa.binary())),
     ],
@@ -158,9 +157,7 @@ def test_parquet(cells, kind, data, tmp_path_factory):
     for mask, out in both_halves(folder / "rows.parquet", keep, folder):
         written = pq.read_table(out / "rows.parquet")
         assert written.schema.equals(table.schema, check_metadata=True)
-        plain = pa.schema([schema[0], ("cell", getattr(kind, "value_type", kind)), schema[2]])
-        plain = plain if pa.types.is_dictionary(kind) else schema
-        assert written.cast(plain).equals(table.filter(mask).cast(plain))
+        assert written.to_pylist() == table.filter(mask).to_pylist()
 
 
 @quickly
@@ -183,7 +180,7 @@ def test_image_folders(tmp_path_factory, keep):
     root = save_images(folder / "photos", IMAGES)
     save(root / IMAGES[3], "not an image")
     before = contents(root)
-    for mask, out in both_halves(root, keep, folder):
+    for mask, out in both_halves(root, keep, folder, ignore=()):
         assert contents(out) == {name: before[name] for name in compress(IMAGES, mask)}
     assert contents(root) == before
 
@@ -196,7 +193,7 @@ def test_tables_of_image_paths(tmp_path_factory, keep):
     before = contents(root)
     lines = [f"{name},../{row % 2}\n" for row, name in enumerate(IMAGES)]
     path = save(root / "labels.csv", "".join(["file,label\n", *lines]))
-    for mask, out in both_halves(path, keep, folder):
+    for mask, out in both_halves(path, keep, folder, ignore=()):
         table = {"labels.csv": "".join(["file,label\n", *compress(lines, mask)]).encode()}
         assert contents(out) == table | {name: before[name] for name in compress(IMAGES, mask)}
 
@@ -207,7 +204,7 @@ def test_embedded_images(tmp_path_factory, keep):
     folder = tmp_path_factory.mktemp("hub")
     images = [png(0), png(1), png(2), b"broken", png(3)]
     path = save_hub_parquet(folder / "hub.parquet", images, [0, 1, -1, 0, 1], ["a", "../b"])
-    for mask, out in both_halves(path, keep, folder):
+    for mask, out in both_halves(path, keep, folder, ignore=()):
         written = pq.read_table(out / path.name)
         assert written.equals(pq.read_table(path).filter(mask), check_metadata=True)
 

@@ -1,6 +1,7 @@
 """Columns of cells as a file holds them: numbers if it stores numbers, and otherwise text."""
 
 import json
+import math
 from collections.abc import Sequence
 from types import NoneType
 from typing import Any
@@ -52,7 +53,7 @@ def stack(parts: Sequence[pd.Series]) -> pd.Series:
 
 
 def _spell(value: object) -> str:
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)

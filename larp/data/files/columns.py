@@ -10,7 +10,7 @@ import pandas as pd
 
 from larp.data.files.cells import holds_numbers
 from larp.data.files.dates import date_readings
-from larp.data.files.numbers import number_readings
+from larp.data.files.numbers import number_readings, plain_numbers
 from larp.data.files.options import ReadOptions
 from larp.data.files.spellings import commonest_spelling, tidy
 from larp.data.files.wording import counted, listed
@@ -22,6 +22,7 @@ _NO_VALUE = r"(?i)|n/?a|nan|nat|null|none|missing|unknown|[?.–—]|-+|[+-]?inf
 """Stands for a missing value among numbers or dates. Among text, NA is North America."""
 _ENOUGH = 0.9
 """A column holds numbers, or dates, if this share of its different values do."""
+_NESTED = r"(?s)\[.*\]|\{.*\}|b['\"].*"
 _BOOLEANS = {"true": 1.0, "false": 0.0}
 
 
@@ -63,22 +64,26 @@ class ColumnTyper:
         }
 
     def type_columns(self, cells: Mapping[str, pd.Series]) -> pd.DataFrame:
-        texts = {name: tidy(column) for name, column in cells.items() if not holds_numbers(column)}
-        found = {name: read for name, text in texts.items() if (read := self._read(name, text))}
-        shown = set().union(*(readings.shown for readings in found.values()))
-        typed = {}
+        typed: dict[str, pd.Series] = {}
+        found: dict[str, tuple[pd.Series, _Readings]] = {}
+        shown: set[str] = set()
         for name, column in cells.items():
-            if name in found:
-                values = self._settle(name, found[name], shown).set_axis(found[name].values)
-                typed[name] = self._blank_out(name, texts[name], texts[name].map(values))
-            elif name in texts:
-                typed[name] = self._words(name, texts[name])
-            else:
+            if holds_numbers(column):
                 typed[name] = column.astype("float64")
-            if typed[name].dtype.kind == "f":
-                typed[name] = typed[name].where(np.isfinite(typed[name]))
-            self.kinds.setdefault(name, _kind(typed[name]))
-        return pd.DataFrame(typed)
+            elif (numbers := plain_numbers(text := tidy(column))) is not None:
+                typed[name] = numbers
+                shown |= {"point"} if text.str.contains(".", regex=False).any() else set()
+            elif readings := self._read(name, text):
+                found[name] = text, readings
+                shown |= readings.shown
+            else:
+                typed[name] = self._words(name, text)
+        for name, (text, readings) in found.items():
+            values = self._settle(name, readings, shown).set_axis(readings.values)
+            typed[name] = self._blank_out(name, text, text.map(values))
+        table = pd.DataFrame({name: _finite(typed.pop(name)) for name in cells})
+        self.kinds = {name: _kind(table[name]) for name in cells} | self.kinds
+        return table
 
     def _read(self, name: str, text: pd.Series) -> _Readings | None:
         values = text.drop_duplicates()
@@ -137,6 +142,11 @@ class ColumnTyper:
         if len(words) and words.isin(_BOOLEANS).all():
             self.kinds[name] = "boolean"
             return self._blank_out(name, text, text.str.lower().map(_BOOLEANS))
+        if values.str.fullmatch(_NESTED).mean() > 0.5:
+            self.notes.append(
+                f"The column {name!r} holds lists, records or bytes, which are read as text. "
+                "To learn from their parts, give each its own column."
+            )
         if values.str.len().max() > 2:  # In short codes, such as the genotype Aa, case matters.
             text = commonest_spelling(text)
         text = text.where(text != "")
@@ -146,6 +156,10 @@ class ColumnTyper:
 def _are_codes(values: pd.Series) -> bool:
     """The codes 01, 1 and 001 are three categories, not one number."""
     return bool(values.str.fullmatch(r"0\d+").any() and values.str.isdigit().mean() > 0.5)
+
+
+def _finite(column: pd.Series) -> pd.Series:
+    return column.where(np.isfinite(column)) if column.dtype.kind == "f" else column
 
 
 def _kind(column: pd.Series) -> Kind:

@@ -1,7 +1,5 @@
 """Read dates as people write them. Those with a time zone become UTC."""
 
-import warnings
-
 import pandas as pd
 
 _MONTH, _DAY = r"(0?[1-9]|1[0-2])", r"(\d\d?)"
@@ -17,7 +15,7 @@ _YEAR_LAST = {
     "day-first": (rf"^{_DAY}[-/.]{_MONTH}[-/.](\d{{4}}){_TIME}$", r"\3-\2-\1\4"),
     "month-first": (rf"^{_MONTH}[-/]{_DAY}[-/](\d{{4}}){_TIME}$", r"\3-\1-\2\4"),
 }
-_SHORT_DATE = r"^(\d\d?/\d\d?/|\d\d\.\d\d\.|\d\d-\d\d-)"
+_SHORT_DATE = r"^(\d\d?/\d\d?/|\d\d\.\d\d\.)"
 
 
 def date_readings(text: pd.Series) -> dict[str, pd.Series]:
@@ -32,12 +30,12 @@ def date_readings(text: pd.Series) -> dict[str, pd.Series]:
 
 def _with_century(text: pd.Series) -> pd.Series:
     for century, years in (("20", r"[0-6]\d"), ("19", r"[7-9]\d")):
-        text = text.str.replace(f"{_SHORT_DATE}({years}){_TIME}$", rf"\1~{century}\2\3", regex=True)
-    return text.str.replace("~", "")  # It kept the group's number apart from the century.
+        short = f"{_SHORT_DATE}({years}){_TIME}$"
+        text = text.str.replace(short, rf"\g<1>{century}\g<2>\g<3>", regex=True)
+    return text
 
 
 def _read(text: pd.Series) -> pd.Series:
     dates = text.where(text.str.fullmatch(_UNAMBIGUOUS))
-    with warnings.catch_warnings(action="ignore"):  # pandas remarks on zones that it cannot name
-        moments = pd.to_datetime(dates, format="mixed", errors="coerce", utc=True)
+    moments = pd.to_datetime(dates, format="mixed", errors="coerce", utc=True)
     return moments.dt.tz_localize(None).dt.as_unit("us")

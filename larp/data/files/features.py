@@ -49,15 +49,15 @@ def image_features(inputs: Inputs, column: str, options: ReadOptions) -> Extract
     return Extracted(pixels, {column: "image"}, notes, failures)
 
 
-def table_features(
+def typed_columns(
     inputs: Inputs, names: Sequence[str], usable: Mask, options: ReadOptions
-) -> Extracted:
+) -> tuple[pd.DataFrame, ColumnTyper]:
     """The usable rows' columns, typed over all splits at once so that the types agree."""
     points = any(table.may_group_with_points for table in inputs.tables.values())
     typer = ColumnTyper(options, inputs.place, points)
     # In order of name, so that rearranging a file's columns changes no result.
     cells = {name: inputs.column(name)[usable] for name in sorted(names, key=name_key)}
-    return Extracted(typer.type_columns(cells), typer.kinds, typer.notes)
+    return typer.type_columns(cells), typer
 
 
 def screen_columns(

@@ -24,6 +24,15 @@ def set_aside_notes(reasons: pd.Series, place: Callable[[int], str]) -> list[str
     ]
 
 
+def id_notes(ids: pd.Series, column: str) -> list[str]:
+    repeated = ids[ids.duplicated()].unique()
+    note = (
+        f"The id column {column!r} repeats {listed(repeated)}. If rows with one id belong "
+        "together, give the column to --group."
+    )
+    return [note] if len(repeated) else []
+
+
 def class_notes(dataset: Dataset) -> list[str]:
     training = dataset.labels if dataset.is_test is None else dataset.labels[~dataset.is_test]
     sizes = pd.Series(np.bincount(training, minlength=len(dataset.classes)), dataset.classes)

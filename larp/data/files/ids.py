@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import pdtr
 
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|guid)|index|idx|key|row|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[dD]"
+    r"(?i:(.*[\W_])?(id|uuid|guid)|index|idx|key|row|column 1"
+    r"|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[dD]"
 )
 _FEWEST_ROWS = 10
 _DIFFERENT = 0.8

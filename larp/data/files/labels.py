@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from larp.arrays import Floats, Integers
 from larp.data.files import limits
 from larp.data.files.numbers import number_readings
 from larp.data.files.spellings import commonest_spelling, tidy
@@ -57,8 +58,8 @@ def _why_not_classes(counts: pd.Series) -> str | None:
         return "a measurement: the values are numbers with fractions"
     if many and mostly_different:
         return "a measurement or an id: most rows have their own number"
-    if many and not _number_the_classes(numbers) and _is_smooth(counts[numbers.index]):
-        return "a measurement: numbers that are close are about equally common"
+    if many and not _number_the_classes(numbers):
+        return _why_measured(numbers.to_numpy(), counts[numbers.index].to_numpy())
     return None
 
 
@@ -66,7 +67,16 @@ def _number_the_classes(numbers: pd.Series) -> bool:
     return bool(numbers.min() in (0, 1) and numbers.max() - numbers.min() < len(numbers))
 
 
-def _is_smooth(counts: pd.Series) -> bool:
-    """Ages 40 and 41 are about as common as each other. Product codes 40 and 41 need not be."""
-    sizes = np.log(counts.to_numpy(dtype=float))
-    return bool(np.mean(np.diff(sizes) ** 2) < 0.7 * sizes.var())
+def _why_measured(numbers: Floats, counts: Integers) -> str | None:
+    """Tell ages and hours from codes, such as those of products, by how often each occurs."""
+    if np.median(counts) < 3:
+        return "a measurement: most numbers occur only once or twice"
+    sizes = np.log(counts)
+    if np.mean(np.diff(sizes) ** 2) < 0.7 * sizes.var():
+        return "a measurement: numbers that are close are about equally common"
+    is_round = numbers % 5 == 0
+    if 10 <= is_round.sum() < len(numbers) / 2 and (
+        np.median(counts[is_round]) > 5 * np.median(counts[~is_round])
+    ):
+        return "a measurement: round numbers are by far the commonest"
+    return None

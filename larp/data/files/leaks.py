@@ -19,9 +19,8 @@ Verdict = Literal["leak", "suspect"]
 _FEWEST = 5
 """Values and classes with fewer rows are no evidence."""
 _MOST_ROWS = 50_000
-_AGREEMENT = 0.6
-_CERTAIN_AGREEMENT = {2: 0.98, 3: 0.9}
-"""With so few classes, an honest feature can have one value for each."""
+_AGREEMENT = 0.7
+"""The share of labels that a copy must match before other evidence is weighed."""
 _COMMON_WORDS = {"yes", "no", "y", "n", "true", "false", "t", "f", "low", "medium", "high"}
 
 
@@ -39,33 +38,58 @@ def find_leaks(features: pd.DataFrame, labels: pd.Series, label_name: str) -> di
 def _judge(
     name: str, features: pd.DataFrame, labels: pd.Series, codes: Integers, label_name: str
 ) -> Verdict | None:
-    column, classes = features[name], int(codes.max()) + 1
-    values = pd.factorize(column, use_na_sentinel=False)[0]
-    if values.max() > 2 * classes + 10:  # A date of discharge tells by being there at all.
-        values = pd.factorize(column.isna())[0]
+    column = features[name]
+    values = _few_values(column, classes=int(codes.max()) + 1)
     counts = _common_counts(values, codes)
-    if _is_one_to_one(counts) and counts.sum() >= 0.9 * len(codes):
-        purity = np.mean(counts.max(axis=1) / counts.sum(axis=1))
-        recall = np.mean(counts.max(axis=0) / counts.sum(axis=0))
-        agreement = min(purity, recall)
-        if agreement >= _CERTAIN_AGREEMENT.get(len(counts), _AGREEMENT):
-            return "leak"
-        if purity >= _AGREEMENT and (
-            _is_named_alike(name, column, label_name, labels)
-            or (purity >= 0.7 and _stands_between(values, codes, features.drop(columns=name)))
-        ):
-            return "leak"
-        return "suspect" if agreement >= 0.8 else None
-    if not _predicts_all(_levels(column, max(50, 2 * classes)), codes):
+    if not _is_one_to_one(counts) or counts.sum() < 0.9 * len(codes):
+        return _judge_finer(column, codes)
+    purity = np.mean(counts.max(axis=1) / counts.sum(axis=1))
+    agreement = min(purity, np.mean(counts.max(axis=0) / counts.sum(axis=0)))
+    if agreement >= _beyond_doubt(len(counts)):
+        return "leak"
+    if purity >= _AGREEMENT and (
+        _is_named_alike(name, column, label_name, labels)
+        or _stands_between(values, codes, features.drop(columns=name))
+    ):
+        return "leak"
+    return "suspect" if agreement >= 0.8 else None
+
+
+def _beyond_doubt(classes: int) -> float:
+    """The fewer the classes, the likelier an honest feature is to have one value for each."""
+    return {2: 0.98, 3: 0.9}.get(classes, 0.75 if classes < 10 else 0.5)
+
+
+def _judge_finer(column: pd.Series, codes: Integers) -> Verdict | None:
+    """A subcategory settles its category by definition. A measurement may just be a good one."""
+    counts = _common_counts(_levels(column, min(400, len(codes) // 10)), codes)
+    if min(counts.shape) < 2 or counts.sum() < 0.9 * len(codes):
         return None
-    # Subcategories settle their category by definition. A measurement may just be a good one.
+    right = np.bincount(counts.argmax(axis=1), counts.max(axis=1), counts.shape[1])
+    if np.mean(right / counts.sum(axis=0).clip(min=1)) < 0.995:
+        return None
     return "suspect" if column.dtype.kind in "fM" or len(codes) < 200 else "leak"
+
+
+def _few_values(column: pd.Series, classes: int) -> Integers:
+    """Number a column's values. If they are many, number what else could stand for a class."""
+    values, distinct = pd.factorize(column, use_na_sentinel=False)
+    if len(distinct) <= 2 * classes + 10:
+        return values
+    if column.dtype.kind == "f" and not column.hasnans:  # the label with a little jitter
+        ordered = np.sort(distinct)
+        gaps = np.diff(ordered)
+        widest = np.sort(np.argsort(gaps)[1 - classes :])
+        if gaps[widest].sum() >= 0.8 * gaps.sum():
+            return np.digitize(column.to_numpy(dtype=float), ordered[widest], right=True)
+    return pd.factorize(column.isna())[0]  # A date of refund tells by being there at all.
 
 
 def _common_counts(values: Integers, codes: Integers) -> Integers:
     """Rows for each value and class, without the rare ones."""
-    counts: Integers = crosstab(values, codes).count
-    return counts[np.ix_(counts.sum(axis=1) >= _FEWEST, counts.sum(axis=0) >= _FEWEST)]
+    counts = crosstab(values, codes).count
+    common: Integers = counts[np.ix_(counts.sum(axis=1) >= _FEWEST, counts.sum(axis=0) >= _FEWEST)]
+    return common
 
 
 def _is_one_to_one(counts: Integers) -> bool:
@@ -117,12 +141,3 @@ def _levels(column: pd.Series, most: int) -> Integers:
     codes = pd.factorize(column, use_na_sentinel=False)[0]
     ranks = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
     return np.minimum(ranks[codes], most)
-
-
-def _predicts_all(levels: Integers, codes: Integers) -> bool:
-    """Whether each level's commonest class is right for nearly every row of every class."""
-    counts = _common_counts(levels, codes)
-    if min(counts.shape) < 2 or counts.sum() < 0.9 * len(codes):
-        return False
-    right = np.bincount(counts.argmax(axis=1), counts.max(axis=1), counts.shape[1])
-    return bool(np.mean(right / counts.sum(axis=0).clip(min=1)) >= 0.995)

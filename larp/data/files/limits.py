@@ -4,7 +4,7 @@ from larp.errors import LarpError
 
 MOST_ROWS = 2_000_000
 MOST_COLUMNS = 5_000
-MOST_CELLS = 100_000_000
+MOST_CELLS = 60_000_000
 MOST_CLASSES = 2_000
 MOST_PIXELS = 80_000_000
 """In one image."""

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path, PurePath
 
 import pandas as pd
@@ -81,8 +81,9 @@ def _holds_paths(table: Table, name: str) -> bool:
     """Addresses on the web do not count: we never fetch them."""
     if holds_numbers(column := table.columns[name]):
         return False
-    sample = column[column != ""].head(1_000).str.strip().str.lower()
-    return bool((sample.str.endswith(IMAGE_SUFFIXES) & ~sample.str.contains("://")).mean() > 0.5)
+    sample = [text.strip().lower() for text in islice(filter(None, column), 200)]
+    paths = [text for text in sample if text.endswith(IMAGE_SUFFIXES) and "://" not in text]
+    return 2 * len(paths) > len(sample)
 
 
 def _files(column: pd.Series, home: Path) -> list[Path]:

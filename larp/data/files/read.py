@@ -10,7 +10,7 @@ from larp.arrays import Mask
 from larp.data.dataset import Dataset, Features
 from larp.data.files import findings
 from larp.data.files.cells import as_text
-from larp.data.files.features import image_features, screen_columns, table_features
+from larp.data.files.features import Extracted, image_features, screen_columns, typed_columns
 from larp.data.files.inputs import Inputs
 from larp.data.files.labels import check_classes, class_names, spelling_notes
 from larp.data.files.names import find_column, find_label
@@ -39,39 +39,50 @@ def read_source(data: Path | pd.DataFrame, options: ReadOptions) -> Source:
     """Read a table, a folder of images or a DataFrame, with any test and trusted rows."""
     inputs = Inputs()
     inputs.add("data", data, options)
-    roles = _assign_roles(inputs.tables["data"], options)
+    table = inputs.tables["data"]
+    roles = _assign_roles(table, options)
     _add_other_splits(inputs, options.model_copy(update={"label": roles.label}))
     rows = _describe_rows(inputs, roles, options)
-    if roles.image:
-        extracted = image_features(inputs, roles.image, options)
-        rows.loc[list(extracted.failures), "set_aside"] = list(extracted.failures.values())
-        _check_labels(rows, inputs, roles, options)
-        features = extracted.features[_is_usable(rows)]
-    else:
-        extracted = table_features(inputs, roles.features, _is_usable(rows), options)
-        features = extracted.features
+    _check_labels(rows, inputs, roles, options)
+    extracted = (_from_images if roles.image else _from_columns)(rows, inputs, roles, options)
     usable = rows[_is_usable(rows)]
-    notes = [note for table in inputs.tables.values() for note in table.notes]
-    notes += findings.set_aside_notes(rows["set_aside"], inputs.place)
-    notes += spelling_notes(usable["label"], usable["class"]) + extracted.notes
-    if isinstance(features, pd.DataFrame):
-        training = _is_training(usable)
-        columns, screening_notes = screen_columns(
-            features[training], usable["class"][training], roles.label, roles.vouched
-        )
-        features, notes = features[columns], notes + screening_notes
-    dataset, trusted = _datasets(features, usable)
-    notes += findings.class_notes(dataset) + findings.copy_notes(dataset, inputs.place)
-    table = inputs.tables["data"]
-    return Source(
-        dataset,
-        trusted,
-        rows.loc[: len(table) - 1, ["row", "id", "label", "is_test", "set_aside"]],
-        roles.label,
-        {name: extracted.kinds.get(name, "text") for name in table.columns},
-        tuple(notes),
-        inputs,
+    dataset, trusted = _datasets(extracted.features, usable)
+    own_rows = rows.loc[: len(table) - 1, ["row", "id", "label", "is_test", "set_aside"]]
+    notes = (
+        *(note for table in inputs.tables.values() for note in table.notes),
+        *findings.set_aside_notes(rows["set_aside"], inputs.place),
+        *spelling_notes(usable["label"], usable["class"]),
+        *extracted.notes,
+        *(findings.id_notes(own_rows["id"], roles.id) if roles.id and not roles.group else ()),
+        *findings.class_notes(dataset),
+        *findings.copy_notes(dataset, inputs.place),
     )
+    kinds = {name: extracted.kinds.get(name, "text") for name in table.columns}
+    return Source(dataset, trusted, own_rows, roles.label, kinds, notes, inputs)
+
+
+def _from_images(
+    rows: pd.DataFrame, inputs: Inputs, roles: _Roles, options: ReadOptions
+) -> Extracted:
+    """Also sets aside the rows whose images cannot be read."""
+    assert roles.image
+    extracted = image_features(inputs, roles.image, options)
+    rows.loc[list(extracted.failures), "set_aside"] = list(extracted.failures.values())
+    _check_labels(rows, inputs, roles, options)
+    usable = _is_usable(rows)
+    return extracted if usable.all() else replace(extracted, features=extracted.features[usable])
+
+
+def _from_columns(
+    rows: pd.DataFrame, inputs: Inputs, roles: _Roles, options: ReadOptions
+) -> Extracted:
+    usable = rows[_is_usable(rows)]
+    table, typer = typed_columns(inputs, roles.features, _is_usable(rows), options)
+    training = _is_training(usable)
+    columns, notes = screen_columns(
+        table[training], usable["class"][training], roles.label, roles.vouched
+    )
+    return Extracted(table[columns], typer.kinds, typer.notes + notes)
 
 
 def _assign_roles(table: Table, options: ReadOptions) -> _Roles:
@@ -124,7 +135,6 @@ def _describe_rows(inputs: Inputs, roles: _Roles, options: ReadOptions) -> pd.Da
     rows["set_aside"] = reasons.mask((reasons == "") & (tidy(rows["label"]) == ""), "no label")
     written = rows["label"][_is_usable(rows)]
     rows["class"] = written if options.exact_labels else class_names(written)
-    _check_labels(rows, inputs, roles, options)
     return rows
 
 

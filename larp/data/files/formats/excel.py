@@ -1,16 +1,19 @@
 """Excel workbooks. calamine reads values many times faster; openpyxl can keep cell formats."""
 
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from html import unescape
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from larp.arrays import Mask
 from larp.data.files.formats.grid import HEAD_ROWS, names_the_label, read_grid
@@ -20,19 +23,22 @@ from larp.data.files.table import Table
 from larp.data.files.wording import listed
 from larp.errors import LarpError, unknown_name
 
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
+
 
 def read(path: Path, options: ReadOptions) -> Table:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
             name = names[0] if len(names) == 1 else _choose_sheet(path, book, names, options)
-            sheet = book.get_sheet_by_name(name)
+            sheet = _sheet(book, name)
             check_size(path, sheet.height, sheet.width)
             grid = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise LarpError(
             f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx, with no password."
         ) from error
+    _check_calculated(path)
     rows = enumerate(([_plain(cell) for cell in cells] for cells in grid), 1)
     table = read_grid(str(path), "row", rows, options, partial(_write, path, name))
     others = [f"Only the sheet {name!r} of {path} is read and published."] if names[1:] else []
@@ -46,7 +52,7 @@ def _choose_sheet(
         if options.sheet not in names:
             raise LarpError(f"{path}: {unknown_name('sheet', options.sheet, names)}")
         return options.sheet
-    heads = {name: book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS) for name in names}
+    heads = {name: _sheet(book, name).to_python(nrows=HEAD_ROWS) for name in names}
     labelled = [name for name, head in heads.items() if names_the_label(head, options)]
     if len(labelled) != 1:
         raise LarpError(
@@ -54,6 +60,23 @@ def _choose_sheet(
             f"sheet with --sheet: {listed(labelled or names, most=20)}."
         )
     return labelled[0]
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _check_calculated(path: Path) -> None:
+    """A script can save a formula without its value, and both libraries then see an empty cell."""
+    with ZipFile(path) as archive:
+        for part in archive.namelist():
+            xml = archive.read(part) if part.startswith("xl/worksheets/") else b""
+            if b"</f>" in xml and (found := _UNCALCULATED.search(xml)):
+                cell, formula = (unescape(text.decode()) for text in found.groups())
+                raise LarpError(
+                    f"{path}, cell {cell}: the formula ={formula} has no saved value. Open the "
+                    "workbook in a spreadsheet program and save it, or store the cell as text."
+                )
 
 
 def _plain(cell: object) -> object:

@@ -1,15 +1,20 @@
 """A pandas DataFrame, whose kept rows are written as Parquet."""
 
+from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from larp.arrays import Mask
 from larp.data.files.cells import from_arrow
+from larp.data.files.formats import hub
 from larp.data.files.limits import check_size
 from larp.data.files.names import column_names
 from larp.data.files.table import Table
+from larp.errors import LarpError
 
 _NAME = "the DataFrame"
 
@@ -18,24 +23,34 @@ def read(frame: pd.DataFrame) -> Table:
     check_size(_NAME, *frame.shape)
     # A copy, so that what the caller does to the frame later cannot reach the release.
     frame = frame.set_axis(column_names(frame.columns, _NAME), axis="columns").copy()
-    mixed = [name for name, column in frame.items() if not _has_one_type(column)]
-    frame = frame.astype(dict.fromkeys(mixed, "str"))
+    as_text = [name for name, column in frame.items() if _needs_text(str(name), column)]
+    frame = frame.astype(dict.fromkeys(as_text, "str"))
     levels = [name for name in frame.index.names if name is not None and name not in frame]
-    columns = {
-        str(name): from_arrow(pa.array(column, from_pandas=True))
-        for name, column in (frame.reset_index(levels) if levels else frame).items()
-    }
+    columns, embedded = {}, {}
+    for name, column in (frame.reset_index(levels) if levels else frame).items():
+        values = pa.table([column], names=["values"]).column(0)
+        if hub.holds_images(values.type):
+            embedded[str(name)] = partial(hub.image_bytes, values.chunks)
+            values = values.flatten()[values.type.get_field_index("path")]
+        columns[str(name)] = from_arrow(values)
 
     def write(keep: Mask, folder: Path) -> None:
         frame[keep].to_parquet(folder / "data.parquet")
 
-    note = "Parquet cannot store the values of {!r} as they are, so they are published as text."
-    return Table(_NAME, columns, range(len(frame)), write, notes=list(map(note.format, mixed)))
+    notes = [f"Parquet has no type for {name!r}, so it is published as text." for name in as_text]
+    return Table(_NAME, columns, range(len(frame)), write, embedded=embedded, notes=notes)
 
 
-def _has_one_type(column: pd.Series) -> bool:
+def _needs_text(name: str, column: pd.Series) -> bool:
+    """Whether Parquet would refuse the column, such as the bins of `pd.cut`, or alter it."""
+    values = column.dropna() if column.dtype == object else ()
     try:
-        pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
-        return False
-    return True
+        pq.write_table(pa.table({name: column}), pa.MockOutputStream(), compression="none")
+    except (pa.ArrowException, OverflowError, TypeError) as error:
+        if not all(map(pd.api.types.is_scalar, values)):
+            raise LarpError(
+                f"The column {name!r} of {_NAME} holds objects that Parquet cannot store. "
+                "Drop the column; for images, save them and give their paths."
+            ) from error
+        return True
+    return {date, datetime} <= set(map(type, values))  # Arrow would cut off the times.

@@ -1,6 +1,5 @@
 """Parquet, with images and class names as dataset hubs store them."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 
 from larp.arrays import Mask
 from larp.data.files.cells import from_arrow
+from larp.data.files.formats import hub
 from larp.data.files.limits import check_size
 from larp.data.files.names import column_names
 from larp.data.files.options import ReadOptions
@@ -24,47 +24,28 @@ def read(path: Path, options: ReadOptions) -> Table:
         schema, rows = file.schema_arrow, file.metadata.num_rows
         check_size(path, rows, len(schema))
         fields = dict(zip(column_names(schema.names, path), schema, strict=True))
-        classes = _class_names(schema)
+        classes = hub.class_names(schema)
         columns = {name: _column(file, field, classes) for name, field in fields.items()}
     embedded = {
         name: partial(_images, path, field.name)
         for name, field in fields.items()
-        if _holds_images(field)
+        if hub.holds_images(field.type)
     }
     write = partial(_write, path, _IMAGES_AT_ONCE if embedded else _ROWS_AT_ONCE)
     return Table(str(path), columns, range(1, rows + 1), write, home=path.parent, embedded=embedded)
 
 
-def _column(file: pq.ParquetFile, field: pa.Field, classes: dict[str, list[str]]) -> pd.Series:
-    if _holds_images(field):
+def _column(file: pq.ParquetFile, field: pa.Field, classes: dict[str, dict[int, str]]) -> pd.Series:
+    if hub.holds_images(field.type):
         return from_arrow(file.read([f"{field.name}.path"]).flatten().column(0))
     cells = from_arrow(file.read([field.name]).column(field.name))
-    if field.name not in classes:
-        return cells
-    # Hubs write -1 for a row that has no label.
-    return cells.astype(object).map(dict(enumerate(classes[field.name]))).astype("str").fillna("")
-
-
-def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
-    described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
-    return {
-        name: feature["names"]
-        for name, feature in described.get("info", {}).get("features", {}).items()
-        if isinstance(feature, dict) and "names" in feature
-    }
-
-
-def _holds_images(field: pa.Field) -> bool:
-    return pa.types.is_struct(field.type) and {part.name for part in field.type} == {
-        "bytes",
-        "path",
-    }
+    if field.name in classes:
+        return cells.astype(object).map(classes[field.name]).astype("str").fillna("")
+    return cells
 
 
 def _images(path: Path, column: str) -> Iterator[bytes]:
-    for batch in _batches(path, _IMAGES_AT_ONCE, [column]):
-        for image in batch.column(0).to_pylist():
-            yield (image and image["bytes"]) or b""
+    return hub.image_bytes(batch.column(0) for batch in _batches(path, _IMAGES_AT_ONCE, [column]))
 
 
 def _batches(path: Path, size: int, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
