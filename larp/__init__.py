@@ -8,6 +8,7 @@ _PUBLIC = {
     "LarpError": "larp.errors:LarpError",
     "StudyConfig": "larp.study.config:StudyConfig",
     "run_study": "larp.flows.launch:run_study",
+    "score": "larp.scoring:score",
 }
 __all__ = list(_PUBLIC)
 

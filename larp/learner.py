@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, Self
 
+from sklearn.base import is_classifier
+
 from larp.errors import LarpError, unknown_name
 from larp.learners import LEARNERS as LEARNER_PATHS
 from larp.registry import Registry
@@ -73,7 +75,7 @@ class Learner:
         make = LEARNERS.resolve(self.kind)
         accepted = inspect.signature(make).parameters
         estimator = make(**{key: self.params[key] for key in self.params if key in accepted})
-        if not all(hasattr(estimator, method) for method in ("fit", "predict", "get_params")):
+        if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
             raise LarpError(f"The learner {self.kind!r} is not a scikit-learn classifier.")
         others = {key: self.params[key] for key in self.params if key not in accepted}
         known = estimator.get_params()

@@ -5,10 +5,11 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.base import TransformerMixin
 from sklearn.utils import check_random_state
 
 from larp.learners.base import Classifier
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Network(Classifier):
+class Network(TransformerMixin, Classifier):  # type: ignore[misc]
     """Trains with AdamW, on a learning rate that warms up and then falls linearly to zero."""
 
     epochs: int = 10
@@ -77,6 +78,11 @@ class Network(Classifier):
     ) -> Iterator[Array]:
         for model in self._train(*self._start_fit(X, y), subsets):
             yield self._best_class(model.logits(queries))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
     def _train(
         self, X: Array, codes: Array, subsets: Sequence[Array], record_margins: bool = False

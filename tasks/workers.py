@@ -28,6 +28,8 @@ _ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# loky takes growth of 300 MB for a leak, and restarts the worker. Importing torch does that.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
 class Workers:
@@ -66,7 +68,7 @@ class Workers:
 
 
 def _executor() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, env=_ONE_THREAD, initializer=_follow, initargs=(os.getpid(),))
+    return ProcessPoolExecutor(1, env=_ENVIRONMENT, initializer=_follow, initargs=(os.getpid(),))
 
 
 def _follow(driver: int) -> None:

@@ -5,8 +5,13 @@ from larp.registry import Registry
 PREFILTERS = Registry(
     "prefilter",
     {
+        "committee": "larp.prefilters.committee:Committee",
+        "confident-learning": "larp.prefilters.confident_learning:ConfidentLearning",
         "loss": "larp.prefilters.loss:OutOfFoldLoss",
         "shortcut": "larp.prefilters.shortcut:ShortcutFinder",
+        "aum": "larp.prefilters.aum:AreaUnderMargin",
+        "duplicates": "larp.prefilters.duplicates:Duplicates",
+        "outliers": "larp.prefilters.outliers:Outliers",
         "random": "larp.prefilters.reference:Random",
         "oracle": "larp.prefilters.reference:Oracle",
     },

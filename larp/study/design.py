@@ -85,6 +85,8 @@ def _prefilter(spec: MethodSpec) -> Prefilter:
     names = [name.strip() for name in spec.name.split("+")]
     if len(names) == 1:
         return _method(PREFILTERS, Prefilter, spec.name, spec.params)  # type: ignore[type-abstract]
+    if "oracle" in names:
+        raise LarpError("The oracle cannot be part of a chain. Offer it as a prefilter of its own.")
     if strays := spec.params.keys() - names:
         raise LarpError(f"The params of {spec.name!r} go under its stages' names, not {strays}.")
     stages = [

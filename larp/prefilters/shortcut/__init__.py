@@ -24,6 +24,4 @@ class ShortcutFinder(Prefilter):
         rng = generator("shortcut", seed)
         if train.modality == "table":
             return score_columns(train, trusted, rng)
-        # A bright patch moves colour statistics, and a tint makes flat regions look like a patch.
-        patch, tint = score_patches(train, trusted, rng), score_tint(train, trusted, rng)
-        return (patch if patch and patch.explains > 0.95 * tint.explains else tint).scores
+        return score_patches(train, trusted, rng) or score_tint(train, trusted, rng)

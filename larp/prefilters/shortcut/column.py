@@ -14,7 +14,7 @@ from larp.data.dataset import Dataset
 from larp.prefilters.base import Finding, Scores
 from larp.prefilters.shortcut.evidence import Gap, measure_gap
 
-_FEWEST_BINS, _BINS_PER_CLASS, _ROWS_PER_BIN = 16, 4, 50
+_FEWEST_BINS, _BINS_PER_CLASS, _ROWS_PER_BIN = 32, 4, 50
 _PRIOR_ROWS = 10
 
 

@@ -7,15 +7,8 @@ from scipy.special import ndtri
 
 from larp.arrays import Floats, Integers
 from larp.data.dataset import Dataset
-from larp.prefilters.base import Scores
 
 _FALSE_ALARMS = 0.001
-
-
-class Suspect(NamedTuple):
-    scores: Scores
-    explains: float
-    """The share of training rows that it flags, less the share of trusted rows that it would."""
 
 
 class Gap(NamedTuple):

@@ -12,7 +12,7 @@ from larp.data.dataset import Dataset
 from larp.data.splits import assign_folds
 from larp.prefilters.base import Finding, Scores
 from larp.prefilters.cross_fit import cross_fit
-from larp.prefilters.shortcut.evidence import Suspect, measure_gap
+from larp.prefilters.shortcut.evidence import measure_gap
 
 _FOLDS = 3
 _QUANTILES = (0, 0.02, 0.25, 0.5, 0.75, 0.98, 1)
@@ -20,7 +20,7 @@ _MOST_PIXELS_A_SIDE = 32
 _SHOWN = 10
 
 
-def score_tint(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Suspect:
+def score_tint(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Scores:
     colours = np.concatenate([_colour_statistics(rows.images) for rows in (train, trusted)])
     folds = np.concatenate([assign_folds(rows, _FOLDS, rng) for rows in (train, trusted)])
     probe = ExtraTreesClassifier(
@@ -32,9 +32,8 @@ def score_tint(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Su
     in_train, in_trusted = np.split(probabilities[np.arange(len(labels)), labels], [len(train)])
 
     if not measure_gap(in_train, train, in_trusted, trusted).is_beyond_chance():
-        return Suspect(Scores(in_train, flagged=np.zeros(len(train), dtype=bool)), explains=0)
-    threshold = _threshold(in_train, in_trusted)
-    flagged = in_train >= threshold
+        return Scores(in_train, flagged=np.zeros(len(train), dtype=bool))
+    flagged = in_train >= _threshold(in_train, in_trusted)
     shown = np.unique(train.labels[flagged])[:_SHOWN]
     finding = Finding(
         f"Overall colour gives the label away in {flagged.mean():.0%} of the training images, "
@@ -45,8 +44,7 @@ def score_tint(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Su
             dtype=np.uint8,
         ),
     )
-    explains = flagged.mean() - (in_trusted >= threshold).mean()
-    return Suspect(Scores(in_train, flagged=flagged, findings=(finding,)), explains)
+    return Scores(in_train, flagged=flagged, findings=(finding,))
 
 
 def _colour_statistics(images: Images) -> Floats:

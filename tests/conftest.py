@@ -1,0 +1,58 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from larp.data import DATASETS
+from larp.data.fetch import find, find_all
+from larp.data.named import adult, cifar10
+from larp.tasks.servers import prefect_home, prefect_server  # also switches telemetry off
+
+settings.register_profile("larp", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("larp")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_home(tmp_path_factory):
+    """No test touches the user's state, or a team's servers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LARP_HOME", str(tmp_path_factory.mktemp("home")))
+        for name in [name for name in os.environ if name.startswith(("PREFECT_API", "MLFLOW_TRA"))]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def digits():
+    return DATASETS.resolve("digits")()
+
+
+@pytest.fixture(scope="session")
+def real_adult():
+    if not all(find(file.name, file.checksum) for file in (adult.TRAIN, adult.TEST)):
+        pytest.skip("LARP_DATA does not hold Adult")
+    return adult.load()
+
+
+@pytest.fixture(scope="session")
+def real_cifar10():
+    if not find_all(cifar10.BATCHES):
+        pytest.skip("LARP_DATA does not hold CIFAR-10")
+    return cifar10.load()
+
+
+@pytest.fixture(scope="session")
+def prefect_server_url(own_home):
+    with prefect_server() as server, pytest.MonkeyPatch.context() as patch:
+        for name, value in prefect_home().items():
+            patch.setenv(name, value)
+        server.wait_until_ready()
+        yield f"{server.url}/api"
+
+
+@pytest.fixture(scope="module")
+def prefect_url(prefect_server_url):
+    """One real server stands in for a team's, since starting one takes seconds."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PREFECT_API_URL", prefect_server_url)
+        yield prefect_server_url

@@ -1,0 +1,80 @@
+from pathlib import Path
+
+import pytest
+
+from larp import LarpError, StudyConfig, run_study
+from larp.report.catalogue import as_markdown
+from larp.study.design import Design
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"data": "adlut"}, "Did you mean 'adult'? Choose from: digits, adult"),
+        ({"learners": ["xgbost"]}, "Did you mean 'xgboost'?"),
+        ({"learners": ["no.such.Model"]}, "Cannot import the learner 'no.such.Model'"),
+        ({"learners": [{"name": "cnn", "params": {"epoch": 3}}]}, "Did you mean 'epochs'?"),
+        ({"learners": [{"name": "svc", "params": {"C": -1}}]}, "'C' parameter of SVC must be"),
+        ({"learners": [{"name": "svc", "params": {"C": []}}]}, "empty list"),
+        ({"learners": [{"name": "svc", "C": 1}]}, "go in its `params` table"),
+        ({"data": "toys:table", "learners": ["cnn"]}, "'cnn' does not work on a table"),
+        ({"prefilters": ["shortcut+los"]}, "Unknown prefilter 'los'"),
+        ({"prefilters": ["loss+oracle"]}, "oracle cannot be part of a chain"),
+        ({"prefilters": ["shortcut"], "trusted_rows": 0}, "needs trusted rows"),
+        ({"corruptions": ["flop:0.1"]}, "Did you mean 'flip'?"),
+        ({"corruptions": ["flip"]}, "For example: flip:0.2"),
+        ({"corruptions": ["flip:20"]}, "less than or equal to 1"),
+        ({"corruptions": ["flip:lots"]}, "cannot be 'lots'"),
+        ({"corruptions": ["tint:0.5"]}, "needs colour images"),
+        ({"corruptions": [{"name": "transition", "params": {"matrix": [[1, 1]]}}]}, "square"),
+        ({"objective": "best"}, "'worst', 'regret' or 'mean'"),
+        ({"risk": "auc"}, "Choose from: error, balanced-error"),
+        ({"seeds": 0}, "'seeds' cannot be 0"),
+        ({"sedes": 2}, "Did you mean 'seeds'?"),
+        ({"validation_rows": 5000}, "Cannot set 5,000 validation rows aside"),
+        ({"out": ROOT / "README.md" / "results"}, "Cannot write to"),
+    ],
+)
+def test_a_mistake_is_refused_in_one_line_before_any_server_starts(
+    settings, message, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("LARP_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(LarpError) as refusal:
+        run_study(**settings)
+    assert message in str(refusal.value)
+    assert "\n" not in str(refusal.value)
+    assert not (tmp_path / "prefect").exists()
+    assert not (tmp_path / "larp-results").exists()
+
+
+def test_flags_override_a_file_as_windows_saves_it(tmp_path):
+    file = tmp_path / "study.toml"
+    file.write_bytes('data = "adult"\r\nseeds = 9\r\n'.encode("utf-8-sig"))
+    config = StudyConfig.read(file, seeds=2, data=None)
+    assert (config.data, config.seeds) == ("adult", 2)
+
+
+def test_a_broken_file_names_its_line(tmp_path):
+    (tmp_path / "study.toml").write_text("seeds = 2\ndata = adult\n")
+    with pytest.raises(LarpError, match="line 2"):
+        StudyConfig.read(tmp_path / "study.toml")
+
+
+def test_only_the_same_study_shares_a_default_folder():
+    assert StudyConfig(workers=1).folder == StudyConfig(workers=2).folder
+    assert StudyConfig(seeds=1).folder != StudyConfig(seeds=2).folder
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("examples/*-*.toml")), ids=lambda file: file.name)
+def test_the_examples_name_only_what_exists(file):
+    stand_in = "toys:table" if "adult" in file.name else "toys:photos"
+    assert len(Design.resolve(StudyConfig.read(file, data=stand_in)).learners) >= 3
+
+
+def test_the_docs_list_every_name_and_setting():
+    assert (ROOT / "docs/names.md").read_text("utf-8").strip() == as_markdown()
+    manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    assert [name for name in StudyConfig.model_fields if f"`{name}`" not in manual] == []

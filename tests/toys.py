@@ -1,0 +1,56 @@
+"""Small datasets and plug-ins, which studies in the tests name by import path."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+
+from larp.data.dataset import Dataset
+
+
+def table(rows=600, classes=3, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(classes, size=rows)
+    angle = 2 * np.pi * labels / classes
+    features = pd.DataFrame(
+        {
+            "age<30 [x]": 2.5 * np.cos(angle) + rng.normal(size=rows),
+            "y": 2.5 * np.sin(angle) + rng.normal(size=rows),
+            "colour": rng.choice(["red", "green", "blue"], rows),
+        }
+    )
+    return Dataset.build(features, labels)
+
+
+def photos(rows=400, classes=4, side=12, seed=0):
+    """Noisy colour images whose class is the row of a bright stripe."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(classes, size=rows)
+    images = rng.normal(110, 25, (rows, side, side, 3)) + rng.normal(0, 12, (rows, 1, 1, 3))
+    images[np.arange(rows), 3 + 2 * labels] += 60
+    return Dataset.build(images.clip(0, 255).astype(np.uint8), labels)
+
+
+def with_given_test():
+    return replace(table(), is_test=np.arange(600) >= 450)
+
+
+def with_other_test_labels():
+    rows = with_given_test()
+    return replace(rows, labels=np.where(rows.is_test, (rows.labels + 1) % 3, rows.labels))
+
+
+def with_markup_for_names():
+    return replace(table(), classes=("<script>alert(1)</script>", "[bold]$x^$", "=1+1"))
+
+
+class Raises(DummyClassifier):
+    def fit(self, X, y):
+        raise RuntimeError("out of <b>patience</b>")
+
+
+class Dies(DummyClassifier):
+    def fit(self, X, y):
+        os._exit(1)
