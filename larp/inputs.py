@@ -1,5 +1,6 @@
 """Check what a caller hands to `larp.score`, and convert it without changing the original."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,7 @@ def code_labels(labels: Any) -> tuple[Integers, pd.Index]:
             f"{column.isna().sum():,} rows have no label, the first at position "
             f"{column.isna().argmax()}. Label them or leave them out."
         )
-    try:
-        codes, classes = pd.factorize(column, sort=True)
-    except TypeError:
-        codes, classes = _factorize("labels", column)
+    codes, classes = _factorize("labels", column)
     if len(classes) < 2:
         raise LarpError(f"The labels must hold at least two classes, but they hold {len(classes)}.")
     if len(classes) > max(_FEW_CLASSES, len(codes) / 2):
@@ -117,6 +115,9 @@ def _column(name: str, given: Any, rows: int | None = None) -> pd.Series:
 
 
 def _factorize(name: str, column: pd.Series) -> tuple[Integers, Any]:
+    """Number the values in sorted order, or else in order of appearance."""
+    with suppress(TypeError):
+        return pd.factorize(column, sort=True)
     try:
         return pd.factorize(column)
     except TypeError as error:

@@ -11,6 +11,7 @@ CORRUPTIONS = Registry(
         "next-class": "larp.corruptions.label_noise:NextClass",
         "transition": "larp.corruptions.label_noise:Transition",
         "instance": "larp.corruptions.instance_noise:InstanceNoise",
+        "cifar10n": "larp.corruptions.cifar10n:Cifar10N",
         "imbalance": "larp.corruptions.imbalance:Imbalance",
         "shortcut": "larp.corruptions.shortcut:Shortcut",
         "tint": "larp.corruptions.tint:Tint",

@@ -58,7 +58,7 @@ def human_labels() -> pd.DataFrame:
     import torch
 
     # The file is a pickle of numpy 1 arrays. Nothing else in it may be unpickled.
-    reconstruct = np.empty(0).__reduce__()[0]
+    reconstruct: Any = np.empty(0).__reduce__()[0]
     allowed: list[Any] = [np.ndarray, np.dtype, *(type(np.dtype(code)) for code in "bBilqfd")]
     with torch.serialization.safe_globals([*allowed, (reconstruct, _NUMPY_1_RECONSTRUCT)]):
         return pd.DataFrame(torch.load(ORIGINAL.fetch(), weights_only=True))

@@ -16,5 +16,6 @@ VIEWS = Registry(
     {
         "columns": "larp.data.views:columns",
         "pixels": "larp.data.views:pixels",
+        "embedding": "larp.data.embedding:embedding",
     },
 )

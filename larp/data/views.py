@@ -8,12 +8,10 @@ import math
 
 import numpy as np
 import pandas as pd
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from larp.arrays import Floats, Images
 from larp.data.dataset import Dataset
+from larp.data.encoding import encode_table
 
 _THUMBNAIL_VALUES = 256
 
@@ -25,10 +23,20 @@ def pixels(train: Dataset, *held_out: Dataset) -> list[Images]:
 
 def columns(train: Dataset, *held_out: Dataset) -> list[Floats]:
     """Scaled numeric columns: an encoded table, or thumbnails of at most 256 values."""
-    if train.modality == "table":
-        return _encode_tables(train.table, [rows.table for rows in held_out])
-    flat = [thumbnails(rows.images).reshape(len(rows), -1) for rows in (train, *held_out)]
-    # One scale for all pixels, or a border that is nearly always blank would dominate distances.
+    splits = (train, *held_out)
+    if train.modality == "images":
+        return scale_alike([thumbnails(rows.images) for rows in splits])
+    table = pd.concat([rows.table for rows in splits], ignore_index=True)
+    ends = np.cumsum([len(rows) for rows in splits])
+    return np.split(encode_table(table, known=len(train)), ends[:-1])
+
+
+def scale_alike(splits: list[Floats]) -> list[Floats]:
+    """Flatten and centre the rows, with one scale for all columns, taken from the first split.
+
+    With a scale for each, a border pixel that is nearly always blank would dominate distances.
+    """
+    flat = [values.reshape(len(values), math.prod(values.shape[1:])) for values in splits]
     centre, scale = flat[0].mean(axis=0), np.sqrt(flat[0].var(axis=0).mean()) or 1
     return [(values - centre) / scale for values in flat]
 
@@ -43,19 +51,3 @@ def thumbnails(images: Images, most_values: int = _THUMBNAIL_VALUES) -> Floats:
         rows, high, block, wide, block, channels
     )
     return np.asarray(blocks.mean(axis=(2, 4), dtype=np.float32))
-
-
-def _encode_tables(train: pd.DataFrame, held_out: list[pd.DataFrame]) -> list[Floats]:
-    from skrub import DatetimeEncoder, StringEncoder, TableVectorizer  # slow, and for tables only
-
-    numbers = make_pipeline(
-        StandardScaler(),
-        SimpleImputer(strategy="constant", add_indicator=True, keep_empty_features=True),
-    )
-    encoder = TableVectorizer(
-        numeric=numbers,
-        datetime=make_pipeline(DatetimeEncoder(add_weekday=True), numbers),
-        high_cardinality=StringEncoder(random_state=0),
-    )
-    encoded = [encoder.fit_transform(train), *map(encoder.transform, held_out)]
-    return [np.ascontiguousarray(table, dtype=np.float32) for table in encoded]

@@ -1,0 +1,70 @@
+"""The rows as the committee takes them, and the sample that it learns from."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from larp.arrays import Floats, Integers, Mask
+
+_LEAST_WITNESSES = 3
+_MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 50_000, 30_000_000
+_FARTHEST = 5
+"""Features are clipped to this many standard deviations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    features: Floats
+    labels: Integers
+    folds: Integers
+    trusted: Mask
+    probabilities: Floats | None
+    classes: int
+
+    def take(self, rows: Integers | Mask) -> Self:
+        return replace(
+            self,
+            features=self.features[rows],
+            labels=self.labels[rows],
+            folds=self.folds[rows],
+            trusted=self.trusted[rows],
+            probabilities=None if self.probabilities is None else self.probabilities[rows],
+        )
+
+    def learnable_classes(self) -> Mask:
+        """Those with a few rows outside any one fold, if there are at least two such classes."""
+        by_fold = np.zeros((self.classes, self.folds.max() + 1), dtype=int)
+        np.add.at(by_fold, (self.labels, self.folds), 1)
+        enough = by_fold.sum(axis=1) - by_fold.max(axis=1) >= _LEAST_WITNESSES
+        return np.asarray(enough & (enough.sum() >= 2))
+
+    def restrict(self, classes: Mask) -> Self:
+        """Keep these classes, and number them and the remaining folds from 0."""
+        rows = self if classes.all() else self.take(classes[self.labels])
+        if rows.probabilities is not None and not classes.all():
+            rows = replace(rows, probabilities=rows.probabilities[:, classes])
+        return replace(
+            rows,
+            features=np.ascontiguousarray(rows.features.clip(-_FARTHEST, _FARTHEST), np.float32),
+            labels=classes.cumsum()[rows.labels] - 1,
+            folds=np.unique(rows.folds, return_inverse=True)[1],
+            classes=int(classes.sum()),
+        )
+
+    def sample(self, rng: np.random.Generator) -> Self:
+        """Take a row of each class in each fold, then the trusted rows, then the rest."""
+        order = rng.permutation(len(self.labels))
+        is_spare = pd.Series((self.folds * self.classes + self.labels)[order]).duplicated()
+        by_priority = order[np.lexsort((~self.trusted[order], is_spare))]
+        size = min(_MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS // self.classes)
+        # In random order within each fold, so that no tie is broken by class or by file order.
+        sample = rng.permutation(by_priority[: max(size, (~is_spare).sum())])
+        return self.take(sample[np.argsort(self.folds[sample], kind="stable")])
+
+    def add_outside_opinion(self, opinions: Floats) -> Floats:
+        if self.probabilities is None:
+            return opinions
+        outside = np.log(self.probabilities.T + 0.01 / self.classes, dtype=np.float32)
+        return np.concatenate([opinions, outside[None]])
