@@ -1,12 +1,17 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
+from larp.data.files import ReadOptions
 from larp.errors import LarpError
+
+if TYPE_CHECKING:
+    from larp.study.result import StudyResult
 
 app = App(
     name="larp",
@@ -17,6 +22,7 @@ app = App(
 )
 
 Names = list[str] | None
+Files = Annotated[ReadOptions | None, Parameter(name="*", group="Your own files")]
 
 
 @app.command
@@ -31,6 +37,7 @@ def study(
     seeds: int | None = None,
     workers: int | None = None,
     out: Path | None = None,
+    files: Files = None,
 ) -> None:
     """Corrupt a dataset, filter it, and measure what sharing the filter costs each learner.
 
@@ -39,7 +46,7 @@ def study(
     file
         Settings in TOML. Flags override them.
     data
-        A dataset from `larp list`. The default is digits.
+        A dataset from `larp list`, or your own file or folder. The default is digits.
     corrupt
         KIND:RATE, by default flip:0.2. Repeat it for a chain.
     prefilter
@@ -54,9 +61,7 @@ def study(
         The folder for report.html, risks.csv and result.json.
     """
     from larp.flows.launch import run_study
-    from larp.report.terminal import print_result
     from larp.study.config import StudyConfig
-    from larp.study.result import IncompleteStudy
 
     config = StudyConfig.read(
         file,
@@ -67,12 +72,94 @@ def study(
         seeds=seeds,
         workers=workers,
         out=out,
+        **_given(files),
     )
-    try:
-        print_result(run_study(config), config.folder)
-    except IncompleteStudy as incomplete:
-        print_result(incomplete.result, config.folder)
-        raise
+    _run_and_print(lambda: run_study(config), lambda: {"Report": config.folder / "report.html"})
+
+
+@app.command
+def curate(
+    data: Path,
+    /,
+    *,
+    out: Path,
+    learner: Names = None,
+    prefilter: Names = None,
+    drop: float | None = None,
+    max_drop: float | None = None,
+    breakdown: Names = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    files: Files = None,
+) -> None:
+    """Filter your own data for all its learners, and write a release with the evidence.
+
+    Parameters
+    ----------
+    data
+        A table, or a folder of images.
+    out
+        A new folder for the release.
+    learner
+        A name or an import path. Repeat it for each learner to protect.
+    prefilter
+        Repeat it to offer several, or join names with + for a chain.
+    drop
+        Drop exactly this share of the rows, such as 0.05.
+    max_drop
+        Drop at most this share of the rows.
+    breakdown
+        A column by whose values the datasheet counts dropped rows.
+    seed
+        Decides the folds and the training. The default is 0.
+    workers
+        Processes that fit. The default is one for each core.
+    """
+    from larp.flows.launch import run_curation
+    from larp.release.manifest import Manifest
+    from larp.release.publish import private_report
+
+    limits = {"drop": drop, "max_drop": max_drop}
+    methods = {"learners": learner, "prefilters": prefilter}
+    settings = limits | methods | _given(files)
+    _run_and_print(
+        lambda: run_curation(
+            data, out=out, breakdown=breakdown, seed=seed, workers=workers, **settings
+        ),
+        lambda: {"Release": out, "Report with your rows": private_report(Manifest.read(out))},
+    )
+
+
+@app.command
+def verify(
+    release: Path,
+    /,
+    *,
+    source: Path | None = None,
+    image_folder: Path | None = None,
+    accept_edits: bool = False,
+) -> None:
+    """Check that a release is as it was made.
+
+    Parameters
+    ----------
+    release
+        The folder that `larp curate` wrote.
+    source
+        Also check that it was made from this data.
+    image_folder
+        As for `larp curate`, if the source is a table of image paths.
+    accept_edits
+        Record DATASHEET.md and croissant.json as you have filled them in.
+    """
+    from larp.release.publish import private_report
+    from larp.release.verify import verify as check
+
+    manifest = check(release, source, image_folder=image_folder, accept_edits=accept_edits)
+    against = f", and it was made from {source}" if source else ""
+    print(f"All {len(manifest.files):,} files match the manifest{against}.")
+    if private_report(manifest).exists():
+        print(f"Report with your rows: {private_report(manifest)}")
 
 
 @app.command
@@ -101,6 +188,21 @@ def list_names() -> None:
     from larp.report.catalogue import print_catalogue
 
     print_catalogue()
+
+
+def _given(files: ReadOptions | None) -> dict[str, Any]:
+    return files.model_dump(exclude_unset=True) if files else {}
+
+
+def _run_and_print(run: Callable[[], "StudyResult"], links: Callable[[], dict[str, Path]]) -> None:
+    from larp.report.terminal import print_result
+    from larp.study.result import IncompleteRun
+
+    try:
+        print_result(run(), links())
+    except IncompleteRun as incomplete:
+        print_result(incomplete.result, links())
+        raise
 
 
 def main() -> None:

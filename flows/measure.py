@@ -1,16 +1,18 @@
 """The pipeline that every flow shares: split and corrupt, score, cut, fit, choose, refit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from prefect.futures import PrefectFuture
 
 from larp.errors import LarpError
 from larp.learner import Learner
+from larp.price.choice import Choice
 from larp.store import Ref
 from larp.study.candidates import Candidate, keep_all
 from larp.study.design import Design
 from larp.study.jobs import Encoded, Fit
+from larp.study.splits import Splits
 from larp.study.trial import Trial
 from larp.tasks.steps import FITTING, SCORING, Cuts, Rows, encode, fit, prepare, score_and_cut
 from larp.tasks.workbench import Workbench
@@ -23,6 +25,10 @@ Pending = Mapping[str, PrefectFuture[list[Fit]]]
 class Measurement:
     bench: Workbench
     design: Design
+    split: Callable[[int], Splits]
+    """Gives the rows for a seed."""
+    agree: Callable[[Sequence[Trial]], Choice] | None = None
+    """Makes one choice for all trials. Without it, each makes its own."""
     failed: dict[str, str] = field(default_factory=dict)
     """Each failed learner's error. The others carry on without it."""
     _views: dict[tuple[int, str], PrefectFuture[Ref[Encoded]]] = field(default_factory=dict)
@@ -33,6 +39,10 @@ class Measurement:
         return self._refit_finalists(trials)
 
     @property
+    def errors(self) -> str:
+        return " ".join(f"{name}: {error}" for name, error in self.failed.items())
+
+    @property
     def _learners(self) -> list[Learner]:
         return [learner for learner in self.design.learners if learner.name not in self.failed]
 
@@ -41,7 +51,7 @@ class Measurement:
         bench.progress.expect(SCORING, len(design.seeds) * len(design.prefilters))
         scoring = []
         for seed in design.seeds:
-            rows = prepare(bench, design, seed)
+            rows = prepare(bench, self.split, seed)
             cuts = [score_and_cut.submit(bench, design, rows, name) for name in design.prefilters]
             scoring.append((rows, cuts))
             for view in dict.fromkeys(learner.view_name for learner in design.learners):
@@ -60,7 +70,8 @@ class Measurement:
 
     def _refit_finalists(self, trials: Sequence[Trial]) -> list[Trial]:
         """Refit under a fresh seed, or the luck that won a choice would be counted as price."""
-        learners = self._learners
+        learners, agreed = self._learners, self.agree(trials) if self.agree else None
+        trials = [replace(trial, agreed=agreed) for trial in trials]
         pending = [
             {each.name: self._fit(each, trial, trial.finalists(each), "refit") for each in learners}
             for trial in trials
@@ -88,8 +99,7 @@ class Measurement:
                 if isinstance(error := future.result(raise_on_failure=False), BaseException):
                     self.failed.setdefault(name, f"{type(error).__name__}: {error}")
         if not self._learners:
-            errors = " ".join(f"{name}: {error}" for name, error in self.failed.items())
-            raise LarpError(f"Every learner failed. {errors}")
+            raise LarpError(f"Every learner failed. {self.errors}")
         return [
             {learner.name: futures[learner.name].result() for learner in self._learners}
             for futures in pending

@@ -1,10 +1,14 @@
 """The study flow."""
 
+from functools import partial
+
 from prefect import flow
 
 from larp.flows.measure import Measurement
 from larp.study.config import StudyConfig
-from larp.study.result import IncompleteStudy, StudyResult
+from larp.study.design import Design
+from larp.study.result import IncompleteRun, StudyResult
+from larp.study.splits import split_and_corrupt
 from larp.tasks.recording import task_threads
 from larp.tasks.reporting import log_to_mlflow, show_in_prefect, write_report
 from larp.tasks.workbench import workbench
@@ -14,7 +18,8 @@ from larp.tasks.workbench import workbench
 def study(config: StudyConfig) -> StudyResult:
     """Corrupt a dataset, prefilter it, fit every learner on every cut, and price the shared one."""
     with workbench(config.workers) as bench:
-        measurement = Measurement(bench, bench.design(config))
+        design = bench.resolved(config, partial(Design.resolve, config))
+        measurement = Measurement(bench, design, partial(split_and_corrupt, design))
         trials = measurement.run()
         device = bench.find_device().result()
 
@@ -23,5 +28,5 @@ def study(config: StudyConfig) -> StudyResult:
     show_in_prefect(result, config.folder)
     log_to_mlflow(conclusion, config.folder)
     if result.failed:
-        raise IncompleteStudy(f"No price, since these failed: {', '.join(result.failed)}.", result)
+        raise IncompleteRun(f"No price, since these failed: {', '.join(result.failed)}.", result)
     return result

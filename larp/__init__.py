@@ -5,8 +5,11 @@ from typing import Any
 
 # Loaded on first use, so that `larp --help` and worker processes import only what they need.
 _PUBLIC = {
+    "CurateConfig": "larp.curation.config:CurateConfig",
     "LarpError": "larp.errors:LarpError",
     "StudyConfig": "larp.study.config:StudyConfig",
+    "curate": "larp.flows.launch:run_curation",
+    "verify": "larp.release.verify:verify",
     "run_study": "larp.flows.launch:run_study",
     "score": "larp.scoring:score",
 }

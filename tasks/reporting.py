@@ -10,9 +10,9 @@ from prefect.runtime import flow_run
 
 from larp.errors import LarpError
 from larp.report.files import write_files
-from larp.report.wording import as_markdown, escape_markdown, headline
+from larp.report.wording import escape_markdown, headline, markdown_headline, markdown_table
 from larp.study.conclude import Conclusion, conclude
-from larp.study.result import IncompleteStudy, StudyResult
+from larp.study.result import IncompleteRun, StudyResult
 from larp.study.trial import Trial
 from larp.tasks.recording import step
 from larp.tasks.study_runs import log_study
@@ -23,8 +23,9 @@ from larp.tasks.tracker import Tracker
 def write_report(
     trials: Sequence[Trial], failed: Mapping[str, str], device: str, folder: Path
 ) -> Conclusion:
-    conclusion = conclude(trials, failed, device)
-    write_files(conclusion, folder)
+    validation = trials[0].design.config.validation_labels
+    conclusion = conclude(trials, failed, device, {"validation": validation, "test": "clean"})
+    write_files(conclusion, folder, "study")
     return conclusion
 
 
@@ -35,14 +36,14 @@ def log_to_mlflow(conclusion: Conclusion, folder: Path) -> None:
         log_study(Tracker.open(), conclusion, folder, started, flow_run.id)
     except (LarpError, MlflowException) as error:
         message = f"The results are in {folder}, but MLflow did not take them. {error}"
-        raise IncompleteStudy(message, conclusion.result) from error
+        raise IncompleteRun(message, conclusion.result) from error
 
 
 def show_in_prefect(result: StudyResult, folder: Path) -> None:
     get_run_logger().info(" ".join(headline(result)))
     place = escape_markdown(str(folder.resolve() / "report.html"))
     create_markdown_artifact(
-        f"{as_markdown(result, table=True)}\n\nThe full report is {place}",
+        f"{markdown_headline(result)}\n\n{markdown_table(result)}\n\nThe full report is {place}",
         key="larp-result",
         description=escape_markdown(result.title),
     )

@@ -1,6 +1,6 @@
 """The tasks that measure. Each runs on a thread, and hands its heavy work to a worker."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from prefect import get_run_logger
@@ -16,7 +16,7 @@ from larp.study import jobs
 from larp.study.candidates import Candidate, cut
 from larp.study.design import Design
 from larp.study.jobs import Encoded, Fit
-from larp.study.splits import split_and_corrupt
+from larp.study.splits import Splits
 from larp.study.trial import Truth
 from larp.tasks.recording import step
 from larp.tasks.workbench import Workbench
@@ -42,12 +42,11 @@ class Cuts:
     findings: Sequence[Finding]
 
 
-@step("split and corrupt, seed {seed}")
-def prepare(bench: Workbench, design: Design, seed: int) -> Rows:
-    splits = split_and_corrupt(design, seed)
-    get_run_logger().info(
-        "Corrupted %d of %d training rows.", splits.touched.sum(), len(splits.train)
-    )
+@step("prepare rows, seed {seed}")
+def prepare(bench: Workbench, split: Callable[[int], Splits], seed: int) -> Rows:
+    splits = split(seed)
+    sizes = len(splits.train), splits.touched.sum(), len(splits.validation), len(splits.test)
+    get_run_logger().info("%d training rows (%d corrupted), %d validation, %d test.", *sizes)
     return Rows(
         seed=seed,
         truth=Truth.of(splits),

@@ -9,9 +9,9 @@ from mlflow.entities import Dataset, DatasetInput
 
 from larp.report.curves import mean_curves
 from larp.report.files import FILES
-from larp.report.wording import as_markdown
+from larp.report.wording import markdown_headline
 from larp.study.conclude import Conclusion
-from larp.study.config import StudyConfig
+from larp.study.config import CorruptionSpec
 from larp.study.result import StudyResult
 from larp.tasks.tracker import Tracker
 
@@ -20,10 +20,10 @@ def log_study(
     tracker: Tracker, conclusion: Conclusion, folder: Path, started: int, flow_run: str
 ) -> None:
     result = conclusion.result
-    tags = {"mlflow.note.content": as_markdown(result, table=False), "prefect_flow_run": flow_run}
+    tags = {"mlflow.note.content": markdown_headline(result), "prefect_flow_run": flow_run}
     with tracker.run(result.title, tags, started=started, failed=bool(result.failed)) as parent:
         tracker.log(parent, _parameters(conclusion), _headline(result), {})
-        data = Dataset(Path(result.data.name).name, result.data.digest, "code", "{}")
+        data = Dataset(result.data.name, result.data.digest, "code", "{}")
         tracker.client.log_inputs(parent, [DatasetInput(data)])
         for name in FILES:
             tracker.client.log_artifact(parent, str(folder / name))
@@ -42,10 +42,10 @@ def log_study(
 
 def _parameters(conclusion: Conclusion) -> dict[str, object]:
     result = conclusion.result
-    config = StudyConfig.model_validate(result.config)
+    corruptions = map(CorruptionSpec.model_validate, result.config.get("corruptions", ()))
     prefilters = conclusion.risks.prefilter.unique()[1:]
     return result.config | {
-        "corruptions": ", ".join(map(str, config.corruptions)),
+        "corruptions": ", ".join(map(str, corruptions)) or "none",
         "prefilters": ", ".join(prefilters),
         "learners": ", ".join([*result.learners, *result.failed]),
         "data_digest": result.data.digest,

@@ -6,15 +6,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from loky import cpu_count
 
 from larp.home import state_folder
 from larp.store import Cache, Ref
 from larp.study import jobs
-from larp.study.config import StudyConfig
-from larp.study.design import Design
+from larp.study.config import RunConfig
 from larp.tasks.progress import Progress
 from larp.tasks.scratch import scratch_folder
 from larp.tasks.workers import Workers
@@ -29,7 +28,7 @@ class Workbench:
         self.progress = Progress()
         self._scratch = scratch
         self._cache = Cache(state_folder("cache", "v1"))
-        self._designs: dict[str, Design] = {}
+        self._resolved: dict[str, object] = {}
         # One process has the GPU to itself, and trains many models on it at once.
         self._workers = {"cpu": Workers(workers), "cuda": Workers(1)}
         self._queues = {
@@ -38,12 +37,12 @@ class Workbench:
         self._device: Future[str] | None = None
         self._lock = Lock()
 
-    def design(self, config: StudyConfig) -> Design:
+    def resolved(self, config: RunConfig, resolve: Callable[[], T]) -> T:
         """Resolve a configuration once, for both the check before a flow and the flow."""
         key = config.model_dump_json()
-        if key not in self._designs:
-            self._designs[key] = Design.resolve(config)
-        return self._designs[key]
+        if key not in self._resolved:
+            self._resolved[key] = resolve()
+        return cast("T", self._resolved[key])
 
     def find_device(self) -> Future[str]:
         """Ask a worker, since the driver never imports torch."""

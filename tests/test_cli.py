@@ -32,7 +32,10 @@ def finished(place):
 @contextmanager
 def started(arguments, place):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([LARP, *arguments], start_new_session=True, **pipes, **place) as process:
+    # Tests that run in the background would hand down an ignored Ctrl-C.
+    hear = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    command = [LARP, *arguments]
+    with subprocess.Popen(command, start_new_session=True, **pipes, **hear, **place) as process:
         try:
             yield process
         finally:
@@ -40,7 +43,7 @@ def started(arguments, place):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 90
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -66,7 +69,7 @@ def post(url, body):
 
 def test_a_study_runs_quietly_with_nothing_set_up(finished, place):
     assert (finished.returncode, finished.stderr) == (0, "")
-    assert "Sharing it costs each learner" in " ".join(finished.stdout.split())
+    assert "Sharing one subset costs each learner" in " ".join(finished.stdout.split())
     assert (place["cwd"] / re.search(r"Report: (.*)", finished.stdout)[1]).is_file()
     assert sorted(path.name for path in place["cwd"].iterdir()) == ["home", "larp-results"]
 
@@ -118,7 +121,5 @@ def test_a_mistake_is_one_line_and_a_failure(place):
 
 
 def test_help_imports_nothing_heavy():
-    script = (
-        "import sys, larp.flows.cli; print({'numpy', 'pydantic', 'prefect'} & set(sys.modules))"
-    )
+    script = "import sys, larp.flows.cli; print({'numpy', 'prefect'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -8,7 +8,7 @@ import pytest
 
 from larp import run_study
 from larp.home import state_folder
-from larp.study.result import IncompleteStudy, StudyResult
+from larp.study.result import IncompleteRun, StudyResult
 
 pytestmark = pytest.mark.usefixtures("prefect_url")
 
@@ -91,7 +91,7 @@ def test_a_single_learner_has_no_price_and_repeats_no_fit(result, tmp_path):
 
 def test_failed_learners_are_named_and_the_others_kept(tmp_path):
     learners = ["toys:Raises", "tree", "toys:Dies"]
-    with pytest.raises(IncompleteStudy, match="toys:Raises, toys:Dies"):
+    with pytest.raises(IncompleteRun, match="toys:Raises, toys:Dies"):
         run_study(**QUICK | {"learners": learners, "seeds": 1, "cuts": [0.3]}, out=tmp_path)
 
     written = json.loads((tmp_path / "result.json").read_text())
@@ -146,7 +146,7 @@ def test_an_absent_mlflow_server_loses_no_result(tmp_path, monkeypatch):
         unanswered.bind(("127.0.0.1", 0))
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{unanswered.getsockname()[1]}")
         monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        with pytest.raises(IncompleteStudy, match="MLflow did not take them"):
+        with pytest.raises(IncompleteRun, match="MLflow did not take them"):
             run_study(**QUICK, out=tmp_path)
     assert json.loads((tmp_path / "result.json").read_text())["price"]["mean"] == 0
 

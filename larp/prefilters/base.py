@@ -29,6 +29,8 @@ class Scores:
     """The prefilter's own cut, if it has one. No other row scores higher than these."""
     suggested: Integers | None = None
     findings: tuple[Finding, ...] = ()
+    transitions: Floats | None = None
+    """An estimate of P(given label | true class), with a row for each true class."""
 
 
 class Prefilter(Method):

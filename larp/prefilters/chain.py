@@ -31,4 +31,4 @@ class Chain(Prefilter):
         flagged[left] = False if last.flagged is None else last.flagged
         if last.suggested is not None:
             suggested[left] = last.suggested
-        return Scores(values, flagged, suggested, findings + last.findings)
+        return Scores(values, flagged, suggested, findings + last.findings, last.transitions)

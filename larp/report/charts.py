@@ -69,9 +69,9 @@ def _draw_curves(axes: Axes, risks: pd.DataFrame) -> None:
             colour = _CURVE_COLOURS[number % len(_CURVE_COLOURS)]
             axes.plot(curve.dropped, curve.risk, ".-", color=colour, linewidth=1.2, label=name)
     shared, own = risks[risks.is_shared], risks[risks.is_own_best]
-    axes.plot(shared.dropped, shared.risk, "o", color=_BLUE, label="shared cut, each seed")
+    axes.plot(shared.dropped, shared.risk, "o", color=_BLUE, label="shared cut")
     hollow = {"markersize": 9, "fillstyle": "none", "color": _ORANGE}
-    axes.plot(own.dropped, own.risk, "D", label="own best cut, each seed", **hollow)  # type: ignore[arg-type]
+    axes.plot(own.dropped, own.risk, "D", label="own best cut", **hollow)  # type: ignore[arg-type]
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

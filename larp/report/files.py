@@ -1,6 +1,7 @@
 """The files that a study leaves."""
 
 from pathlib import Path
+from typing import Any
 
 from larp.report.charts import curves_chart, gains_chart
 from larp.report.page import render
@@ -10,8 +11,8 @@ from larp.study.conclude import Conclusion
 FILES = ("result.json", "risks.csv", "gains.png", "curves.png", "report.html")
 
 
-def write_files(conclusion: Conclusion, folder: Path) -> None:
-    """The numbers go first, so that a fault in drawing them cannot lose them."""
+def write_files(conclusion: Conclusion, folder: Path, template: str) -> dict[str, Any]:
+    """Write the numbers first, so that no fault in drawing loses them. Return the page's values."""
     result, risks = conclusion.result, conclusion.risks
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "result.json", result.model_dump_json(indent=2).encode())
@@ -19,8 +20,9 @@ def write_files(conclusion: Conclusion, folder: Path) -> None:
     charts = {"gains": gains_chart(result), "curves": curves_chart(result, risks)}
     for name, png in charts.items():
         _write(folder / f"{name}.png", png)
-    page = render("study", result=result, findings=conclusion.findings, charts=charts)
-    _write(folder / "report.html", page.encode())
+    values = {"result": result, "findings": conclusion.findings, "charts": charts}
+    _write(folder / "report.html", render(f"{template}.html", **values).encode())
+    return values
 
 
 def _write(path: Path, content: bytes) -> None:

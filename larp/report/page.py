@@ -1,10 +1,10 @@
-"""Render a self-contained HTML page."""
+"""Render a page: self-contained HTML, or Markdown."""
 
 import base64
 import io
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from PIL import Image
 
 from larp.arrays import Array
@@ -13,17 +13,23 @@ from larp.report import wording
 
 def render(template: str, **values: Any) -> str:
     pages = Environment(
-        loader=PackageLoader("larp.report", "."), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("larp.report", "."),
+        autoescape=select_autoescape(["html.jinja"]),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
     )
     pages.filters |= {
         "percent": wording.percent,
         "points": wording.points,
         "span": wording.span,
         "with_margin": wording.with_margin,
+        "commas": "{:,}".format,
+        "markdown": wording.escape_markdown,
         "data_uri": _data_uri,
         "png": _png,
     }
-    return pages.get_template(f"{template}.html.jinja").render(wording=wording, **values)
+    return pages.get_template(f"{template}.jinja").render(wording=wording, **values)
 
 
 def _data_uri(png: bytes) -> str:

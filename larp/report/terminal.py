@@ -1,12 +1,13 @@
 """The closing table and sentence."""
 
-from pathlib import Path
+from collections.abc import Mapping
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from larp.report.wording import COLUMNS, headline, risk_name, table_rows
+from larp.curation.result import CurationResult
+from larp.report.wording import COLUMNS, guarantees, headline, risk_name, table_rows
 from larp.study.result import StudyResult
 
 
@@ -15,7 +16,7 @@ def plain_console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def print_result(result: StudyResult, folder: Path) -> None:
+def print_result(result: StudyResult, links: Mapping[str, object]) -> None:
     console = plain_console()
     figures = [Column(name, justify="right", no_wrap=True) for name in COLUMNS[1:]]
     table = Table(
@@ -27,6 +28,10 @@ def print_result(result: StudyResult, folder: Path) -> None:
     console.print(f"{result.title}: {risk_name(result)}", style="bold")
     console.print(table)
     console.print(" ".join(headline(result)))
+    if isinstance(result, CurationResult):
+        console.print(f"\n{' '.join(guarantees(result))}\n")
     for remark in (*result.findings, *result.notes):
         console.print(remark, style="dim")
-    console.print(f"\nReport: {folder / 'report.html'}\nDashboards: larp ui", soft_wrap=True)
+    console.print()
+    for name, link in {**links, "Dashboards": "larp ui"}.items():
+        console.print(f"{name}: {link}", soft_wrap=True)

@@ -1,8 +1,10 @@
 """A result in plain words and one table, the same in every place that shows it."""
 
+import math
 import re
 from collections.abc import Iterator
 
+from larp.curation.result import CurationResult
 from larp.price.intervals import Estimate
 from larp.study.result import StudyResult
 
@@ -41,7 +43,9 @@ def table_rows(result: StudyResult) -> Iterator[tuple[str, ...]]:
 def headline(result: StudyResult) -> Iterator[str]:
     """The gain comes first, since a price near zero does not mean that filtering helped."""
     worst, price = result.worst_risk, result.price
-    if worst is None or price is None:
+    if isinstance(result, CurationResult):
+        yield from _decision(result)
+    elif worst is None or price is None:
         yield "There is no price, and the shared subset was chosen without the failed learners."
         yield from (f"{name} failed with {error}" for name, error in result.failed.items())
     elif not result.shared_dropped:
@@ -58,23 +62,75 @@ def headline(result: StudyResult) -> Iterator[str]:
     if price is not None:
         verdict = "" if _is_clear(price) else ", which cannot be told from zero"
         yield (
-            f"Sharing it costs each learner {points(price.mean)} points on average against its own "
-            f"best filter (95% interval {span(price)}){verdict}."
+            f"Sharing one subset costs each learner {points(price.mean)} points on average against "
+            f"its own best (95% interval {span(price)}){verdict}."
         )
     yield from _harms(result)
 
 
-def as_markdown(result: StudyResult, *, table: bool) -> str:
-    paragraphs = [escape_markdown(" ".join(headline(result)))]
-    if table:
-        rows = [map(escape_markdown, row) for row in table_rows(result)]
-        lines = [COLUMNS, ["---"] * len(COLUMNS), *rows]
-        paragraphs.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
-    return "\n\n".join(paragraphs)
+def guarantees(result: CurationResult) -> Iterator[str]:
+    rows = f"{result.data.rows['test']:,} held-out rows"
+    for risk, bounds in result.guarantees.items():
+        name, claims = "plain error" if risk == "error" else risk.replace("-", " "), []
+        if bounds.worst_risk is not None:
+            claims.append(f"no learner's {name} is above {percent(_up(bounds.worst_risk, 3))}")
+        if bounds.price is not None:
+            claims.append(f"the price in {name} is at most {points(_up(bounds.price, 4))} points")
+        if claims:
+            yield f"With 95% confidence, {', and '.join(claims)}."
+        else:
+            scarce = "in all" if risk == "error" else "in some class"
+            yield f"There are too few held-out rows {scarce} to guarantee anything about {name}."
+    if result.labels["test"] == "clean":
+        yield f"This is about clean labels: those of {rows} that are trusted."
+    else:
+        yield (
+            f"This is about noisy labels: those of {rows} as they are, so a right answer counts "
+            "as an error wherever the label is wrong."
+        )
+
+
+def markdown_headline(result: StudyResult) -> str:
+    return escape_markdown(" ".join(headline(result)))
+
+
+def markdown_table(result: StudyResult) -> str:
+    rows = [map(escape_markdown, row) for row in table_rows(result)]
+    lines = [COLUMNS, ["---", *["--:"] * (len(COLUMNS) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|#&~$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _decision(result: CurationResult) -> Iterator[str]:
+    decision = result.decision
+    yield f"The release keeps {decision.kept:,} of {decision.rows:,} rows."
+    if set_aside := decision.dropped - decision.filtered:
+        yield f"{set_aside:,} could not be used."
+    if decision.filtered:
+        name, best = max(result.learners.items(), key=lambda item: item[1].gain.mean)
+        share, before = percent(decision.filtered / decision.rows), percent(best.unfiltered)
+        yield (
+            f"The filter drops {decision.filtered:,} ({share}). "
+            f"That helps {name} most, taking its {risk_name(result)} from {before} "
+            f"to {percent(best.shared)}{'' if _is_clear(best.gain) else ', which is within noise'}."
+        )
+    elif decision.limit and decision.limit.unlimited_dropped:
+        yield "The filter drops none."
+    else:
+        yield "The filter drops none, since no cut clearly helped without harming someone."
+    if (limit := decision.limit) and limit.unlimited_candidate != decision.recipe:
+        yield (
+            f"With no limit it would drop {percent(limit.unlimited_dropped)}; the limit costs the "
+            f"learners {points(limit.cost.mean)} points on average ({span(limit.cost)})."
+        )
+
+
+def _up(bound: float, digits: int) -> float:
+    """An upper bound must stay one when it is rounded."""
+    return float(math.ceil(bound * 10**digits) / 10**digits)
 
 
 def _is_clear(estimate: Estimate) -> bool:

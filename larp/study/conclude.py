@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from larp.price.intervals import Estimate
 from larp.price.risks import plain
 from larp.store import digest
 from larp.study.candidates import ROWS_KEPT_PER_CLASS
-from larp.study.result import ClassResult, Cut, DataSummary, SeedChoice, StudyResult
+from larp.study.result import ClassResult, Cut, DataSummary, Quality, SeedChoice, StudyResult
 from larp.study.splits import copies_of_test_rows
 from larp.study.trial import Trial
 from larp.versions import installed_versions
@@ -27,7 +27,10 @@ class Conclusion:
     findings: Sequence[Finding]
 
 
-def conclude(trials: Sequence[Trial], failed: Mapping[str, str], device: str) -> Conclusion:
+def conclude(
+    trials: Sequence[Trial], failed: Mapping[str, str], device: str, labels: Mapping[str, Quality]
+) -> Conclusion:
+    """`labels` says whether those of the validation and the test rows are clean."""
     first = trials[0]
     design, truth = first.design, first.truth
     final, hindsight = (
@@ -50,24 +53,20 @@ def conclude(trials: Sequence[Trial], failed: Mapping[str, str], device: str) ->
         choices=[_seed_choice(trial) for trial in trials],
         findings=[finding.text for finding in first.findings],
         notes=list(_notes(trials)),
-        labels=_label_quality(first),
+        labels=dict(labels),
         data=_data_summary(trials),
         config=design.config.decisive(),
         device=device,
         versions=installed_versions(),
     )
-    risks = pd.DataFrame([row for trial in trials for row in _risk_rows(trial)])
+    risks = pd.DataFrame([row for trial in trials for row in _risk_rows(trial, labels)])
     return Conclusion(result, risks, first.findings)
-
-
-def _label_quality(trial: Trial) -> dict[str, Literal["clean", "noisy"]]:
-    return {"validation": trial.design.config.validation_labels, "test": "clean"}
 
 
 def _data_summary(trials: Sequence[Trial]) -> DataSummary:
     design, truth = trials[0].design, trials[0].truth
     return DataSummary(
-        name=design.config.data,
+        name=design.config.decisive()["data"],
         digest=digest(design.dataset)[:16],
         rows={
             "train": len(truth.train),
@@ -110,11 +109,12 @@ def _classes(trials: Sequence[Trial]) -> Iterator[tuple[str, ClassResult]]:
 
 
 def _notes(trials: Sequence[Trial]) -> Iterator[str]:
-    dataset = trials[0].design.dataset
+    dataset, source = trials[0].design.dataset, trials[0].design.source
+    yield from source.public_notes if source else ()
     if len(trials) == 1:
         yield "With one seed, the intervals leave out the variation between seeds."
     if copies := copies_of_test_rows(dataset).sum():
-        yield f"{copies:,} rows were left out, as copies of test rows or of one group with them."
+        yield f"{copies:,} rows were not trained on, as copies of test rows or of their groups."
     floored = {label for trial in trials for label in trial.candidates[trial.choice.shared].floored}
     if floored:
         names = ", ".join(dataset.classes[label] for label in sorted(floored))
@@ -124,7 +124,7 @@ def _notes(trials: Sequence[Trial]) -> Iterator[str]:
             yield f"Some fits of {learner} stopped before they converged."
 
 
-def _risk_rows(trial: Trial) -> Iterator[dict[str, Any]]:
+def _risk_rows(trial: Trial, labels: Mapping[str, Quality]) -> Iterator[dict[str, Any]]:
     refit_risks = plain(trial.design.risk, trial.final_outputs(), trial.truth.test)
     by_split = {"validation": trial.validation_risks, "test": trial.test_risks}
     for row, learner in enumerate(trial.fits):
@@ -139,7 +139,7 @@ def _risk_rows(trial: Trial) -> Iterator[dict[str, Any]]:
                     "split": split,
                     "risk": risks[row, column],
                     "refit_risk": refit.get(column) if split == "test" else None,
-                    "labels": _label_quality(trial)[split],
+                    "labels": labels[split],
                     "prefilter": candidate.prefilter,
                     "dropped": candidate.dropped,
                     "is_reference": candidate.is_reference,

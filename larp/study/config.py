@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from larp.corruptions import CORRUPTIONS
+from larp.data.files import ReadOptions
 from larp.errors import LarpError, explain
 from larp.price.choice import Objective
 from larp.seeds import derive_seed
@@ -79,23 +80,44 @@ class CorruptionSpec(MethodSpec):
 
 
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
+_PATH_AS_TEXT = BeforeValidator(lambda given: str(given) if isinstance(given, Path) else given)
 
 
-class StudyConfig(Settings):
-    """If this data were corrupted like so, what would a shared filter cost each learner?"""
+class RunConfig(Settings, ReadOptions):
+    """What a study and a curation have in common."""
 
-    data: str = "digits"
-    """A dataset's name, or the import path of a function that returns a Dataset."""
-    corruptions: Annotated[list[CorruptionSpec], _ONE_OR_MORE] = Field(
-        default_factory=lambda: [CorruptionSpec(name="flip", rate=0.2)]
-    )
-    """Applied to the training rows, in order."""
+    data: Annotated[str, _PATH_AS_TEXT]
     prefilters: Annotated[list[MethodSpec], _ONE_OR_MORE] = Field(default_factory=list)
-    """By default, the one that suits the corruption, and the oracle for reference."""
+    """By default, the one that suits the damage."""
     learners: Annotated[list[LearnerSpec], _ONE_OR_MORE] = Field(default_factory=list)
     """By default, a set that suits the data. A list of parameter values makes a family."""
     cuts: list[Annotated[float, Field(gt=0, lt=1)]] | None = None
     """The shares of rows to try dropping, beside none and each prefilter's own."""
+    workers: PositiveInt | None = None
+    """Processes that fit, each on one core. By default, one for each core."""
+
+    def decisive(self) -> dict[str, Any]:
+        """The settings that can change a result. Being published, paths lose their folders."""
+        unused = {name for name in ReadOptions.model_fields if self._is_default(name)}
+        settings = self.model_dump(exclude={"workers", "out", *unused}, exclude_none=True)
+        settings["data"] = Path(self.data)
+        return {
+            key: each.name if isinstance(each, Path) else each for key, each in settings.items()
+        }
+
+    def _is_default(self, name: str) -> bool:
+        return bool(getattr(self, name) == ReadOptions.model_fields[name].default)
+
+
+class StudyConfig(RunConfig):
+    """If this data were corrupted like so, what would a shared filter cost each learner?"""
+
+    data: Annotated[str, _PATH_AS_TEXT] = "digits"
+    """A dataset's name, a file or folder, or the import path of a function that gives a Dataset."""
+    corruptions: Annotated[list[CorruptionSpec], _ONE_OR_MORE] = Field(
+        default_factory=lambda: [CorruptionSpec(name="flip", rate=0.2)]
+    )
+    """Applied to the training rows, in order."""
     objective: Objective = "worst"
     """What the shared subset minimises: the highest risk, the highest regret or the mean risk."""
     risk: str = "error"
@@ -114,8 +136,6 @@ class StudyConfig(Settings):
     """By default, the dataset's own test split, or else a fifth of the rows."""
     trusted_rows: int | None = Field(default=None, ge=0)
     """Clean rows that guide the prefilters. By default none, unless a prefilter needs them."""
-    workers: PositiveInt | None = None
-    """Processes that fit, each on one core. By default, one for each core."""
     out: Path | None = None
     """The folder for the results. By default, one under larp-results named for the study."""
 
@@ -128,8 +148,6 @@ class StudyConfig(Settings):
     def folder(self) -> Path:
         """Only the same study again can overwrite a default folder."""
         slug = re.sub(r"[^\w.]+", "-", self.title)[:60]
-        return self.out or Path("larp-results", f"{slug}-{derive_seed(self.decisive()):08x}")
-
-    def decisive(self) -> dict[str, Any]:
-        """The settings that can change a result."""
-        return self.model_dump(mode="json", exclude={"workers", "out"}, exclude_none=True)
+        return self.out or Path(
+            "larp-results", f"{slug}-{derive_seed(self.model_dump(exclude={'workers'})):08x}"
+        )

@@ -1,15 +1,19 @@
 """Resolve a configuration's names into data and methods, refusing whatever cannot work."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import pandas as pd
 from pydantic import ValidationError
 
 from larp.corruptions import CORRUPTIONS
 from larp.corruptions.base import Corruption
 from larp.data import DATASETS, VIEWS
 from larp.data.dataset import Dataset, Modality
+from larp.data.files import ReadOptions, Source, read_source
 from larp.errors import LarpError, explain
 from larp.learner import Learner
 from larp.method import Method
@@ -27,7 +31,7 @@ _DEFAULT_LEARNERS = {
     "images": ("cnn", "rbf-svm", "xgboost"),
     "table": ("mlp", "linear-svm", "rbf-svm", "xgboost", "random-forest"),
 }
-_LABEL_PREFILTER = "loss"
+LABEL_PREFILTER = "committee"
 
 
 @dataclass(frozen=True)
@@ -38,15 +42,18 @@ class Design:
     prefilters: dict[str, Prefilter]
     learners: tuple[Learner, ...]
     risk: Risk
+    source: Source | None
+    """The files behind the dataset, unless it is a named one."""
 
     @classmethod
-    def resolve(cls, config: StudyConfig) -> Self:
+    def resolve(cls, config: StudyConfig, given: pd.DataFrame | Source | None = None) -> Self:
+        """Data that is `given` stands in for the data that the configuration names."""
         corruptions = {str(spec): _corruption(spec) for spec in config.corruptions}
         specs = config.prefilters or _default_prefilters(corruptions.values())
         prefilters = {str(spec): _prefilter(spec) for spec in specs}
         learners, risk = _learners(config.learners), RISKS.resolve(config.risk)
 
-        dataset = _load(config)  # last, since it can take a download
+        dataset, source = _load(config, given)  # last, since it can take a download
         modality = dataset.modality
         for name, corruption in corruptions.items():
             _require(modality in corruption.modalities, name, modality)
@@ -61,6 +68,7 @@ class Design:
             prefilters=prefilters,
             learners=learners or tuple(map(Learner, _DEFAULT_LEARNERS[modality])),
             risk=risk,
+            source=source,
         )
 
     @property
@@ -68,8 +76,30 @@ class Design:
         return range(self.config.first_seed, self.config.first_seed + self.config.seeds)
 
 
-def _load(config: StudyConfig) -> Dataset:
-    dataset = DATASETS.resolve(config.data)()
+def _load(
+    config: StudyConfig, given: pd.DataFrame | Source | None
+) -> tuple[Dataset, Source | None]:
+    if given is None and _is_name(config.data):
+        return _load_named(config), None
+    if not isinstance(given, Source):
+        given = read_source(Path(config.data).expanduser() if given is None else given, config)
+    return given.dataset, given
+
+
+def _is_name(data: str) -> bool:
+    """A bare word or `module:function` is a name, unless only a file goes by it."""
+    looks_like_one = re.fullmatch(r"[\w-]+|[\w.]+:[\w.]+", data)
+    return data in DATASETS.paths or bool(looks_like_one and not Path(data).exists())
+
+
+def _load_named(config: StudyConfig) -> Dataset:
+    load = DATASETS.resolve(config.data)
+    for option in ReadOptions.model_fields.keys() & config.decisive():
+        raise LarpError(
+            f"The setting {option!r} is for your own files, not the dataset {config.data!r}. "
+            f"If you mean a file or folder of that name, write ./{config.data}"
+        )
+    dataset = load()
     if not isinstance(dataset, Dataset):
         raise LarpError(f"{config.data} returned a {type(dataset).__name__}, not a Dataset.")
     return dataset
@@ -99,7 +129,7 @@ def _default_prefilters(corruptions: Iterable[Corruption]) -> list[MethodSpec]:
     damage = {corruption.damage for corruption in corruptions}
     stages = ["shortcut"] if "shortcut" in damage else []
     if "labels" in damage or not stages:
-        stages.append(_LABEL_PREFILTER)
+        stages.append(LABEL_PREFILTER)
     return [MethodSpec(name="+".join(stages)), MethodSpec(name="oracle")]
 
 

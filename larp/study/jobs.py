@@ -12,7 +12,8 @@ from larp.data import VIEWS
 from larp.data.dataset import Dataset
 from larp.learner import LEARNERS, Learner
 from larp.learners.contract import predict_from_subsets
-from larp.prefilters.base import Prefilter, Scores
+from larp.prefilters.base import Finding, Prefilter, Scores
+from larp.prefilters.shortcut.patch import suspect_patches
 from larp.store import Ref, digest
 from larp.versions import code_digest
 
@@ -44,6 +45,10 @@ def score_key(
     packages = ("larp.prefilters", "larp.data", "larp.learners")
     parts = [(repr(part), code_digest(type(part), *packages)) for part in prefilter.parts()]
     return digest("score", parts, train.digest, trusted and trusted.digest, seed, device)
+
+
+def suspect(rows: Ref[Dataset], seed: int) -> tuple[Finding, ...]:
+    return suspect_patches(rows.load(), seed)
 
 
 def encode(view: str, train: Ref[Dataset], *held_out: Ref[Dataset]) -> Encoded:

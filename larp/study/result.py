@@ -1,12 +1,14 @@
 """What a study found. `result.json` is a `StudyResult`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel
 
 from larp.errors import LarpError
 from larp.price.comparison import LearnerRisks, WorstRisk
 from larp.price.intervals import Estimate
+
+Quality: TypeAlias = Literal["clean", "noisy"]
 
 
 class DataSummary(BaseModel, frozen=True):
@@ -60,7 +62,7 @@ class StudyResult(BaseModel, frozen=True):
     findings: list[str]
     """What the prefilters noticed under the first seed."""
     notes: list[str]
-    labels: dict[str, Literal["clean", "noisy"]]
+    labels: dict[str, Quality]
     """Of the validation and the test rows."""
     data: DataSummary
     config: dict[str, Any]
@@ -72,7 +74,7 @@ class StudyResult(BaseModel, frozen=True):
         return sum(choice.shared.dropped for choice in self.choices) / len(self.choices)
 
 
-class IncompleteStudy(LarpError):
+class IncompleteRun(LarpError):
     """A learner failed, or MLflow did. What there is has been written, and is in `result`."""
 
     def __init__(self, message: str, result: StudyResult) -> None:

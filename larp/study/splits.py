@@ -12,7 +12,7 @@ from larp.errors import LarpError
 from larp.seeds import generator
 from larp.study.design import Design
 
-_HELD_OUT_SHARE = 0.2
+HELD_OUT_SHARE = 0.2
 _TRUSTED_SHARE, _MOST_TRUSTED = 0.1, 1000
 
 
@@ -29,13 +29,15 @@ class Splits:
 
 def split_and_corrupt(design: Design, seed: int) -> Splits:
     config = design.config
-    test, pool = _split_test(design.dataset, config.test_rows)
+    test, pool = split_test(design.dataset, config.test_rows)
     size = len(pool)
     validation, pool = _draw(
-        pool, config.validation_rows or size * _HELD_OUT_SHARE, "validation", seed
+        pool, config.validation_rows or size * HELD_OUT_SHARE, "validation", seed
     )
-    trusted = None
-    if count := _trusted_count(design, size):
+    trusted = design.source.trusted if design.source else None
+    if trusted is not None:
+        trusted = apart_from(trusted, validation, test)
+    elif count := _trusted_count(design, size):
         trusted, pool = _draw(pool, count, "trusted", seed)
     if config.train_rows:
         pool, _ = hold_out(pool, config.train_rows, generator("train", seed))
@@ -51,10 +53,15 @@ def split_and_corrupt(design: Design, seed: int) -> Splits:
     return Splits(
         train=train,
         touched=touched,
-        trusted=None if trusted is None else _match(trusted, design, "trusted", seed),
+        trusted=_match(trusted, design, "trusted", seed) if trusted else None,
         validation=validation,
         test=_match(test, design, "test"),
     )
+
+
+def apart_from(rows: Dataset, *others: Dataset) -> Dataset:
+    """Leave out the rows that are copies of the others' rows, or of one group with them."""
+    return rows.take(~np.isin(rows.groups, np.concatenate([each.groups for each in others])))
 
 
 def copies_of_test_rows(dataset: Dataset) -> Mask:
@@ -64,10 +71,10 @@ def copies_of_test_rows(dataset: Dataset) -> Mask:
     return np.isin(dataset.groups, dataset.groups[dataset.is_test]) & ~dataset.is_test
 
 
-def _split_test(dataset: Dataset, count: int | None) -> tuple[Dataset, Dataset]:
+def split_test(dataset: Dataset, count: int | None) -> tuple[Dataset, Dataset]:
     """The test rows are the same for every seed."""
     if dataset.is_test is None or not dataset.is_test.any():
-        return _draw(dataset, count or len(dataset) * _HELD_OUT_SHARE, "test")
+        return _draw(dataset, count or len(dataset) * HELD_OUT_SHARE, "test")
     test = dataset.take(dataset.is_test)
     if count and count < len(test):
         test, _ = _draw(test, count, "test")

@@ -26,6 +26,7 @@ class Truth:
     touched: Mask
     trusted_rows: int
     validation: Integers
+    validation_groups: Integers
     test: Integers
     test_groups: Integers
 
@@ -36,6 +37,7 @@ class Truth:
             touched=splits.touched,
             trusted_rows=len(splits.trusted or ()),
             validation=splits.validation.labels,
+            validation_groups=splits.validation.groups,
             test=splits.test.labels,
             test_groups=splits.test.groups,
         )
@@ -53,20 +55,27 @@ class Trial:
     """For each learner's name, one fit for each candidate."""
     refits: Mapping[str, Sequence[Fit]] = field(default_factory=dict)
     """For each learner's name, one fit for each of its finalists."""
+    agreed: Choice | None = None
+    """A choice that several trials made together, in place of this one's own."""
+
+    def validation_outputs(self) -> Array:
+        """Shaped (learner, candidate, row)."""
+        return _stack(self.fits)[..., : len(self.truth.validation)]
+
+    def test_outputs(self) -> Array:
+        return self._on_test(self.fits)
 
     @cached_property
     def validation_risks(self) -> Floats:
-        """Shaped (learner, candidate)."""
-        outputs = _stack(self.fits)[..., : len(self.truth.validation)]
-        return plain(self.design.risk, outputs, self.truth.validation)
+        return plain(self.design.risk, self.validation_outputs(), self.truth.validation)
 
     @cached_property
     def test_risks(self) -> Floats:
-        return plain(self.design.risk, self._on_test(self.fits), self.truth.test)
+        return plain(self.design.risk, self.test_outputs(), self.truth.test)
 
     @cached_property
     def choice(self) -> Choice:
-        return self._choose(self.validation_risks)
+        return self.agreed or self._choose(self.validation_risks)
 
     def finalists(self, learner: Learner) -> list[Candidate]:
         """The unfiltered, the shared and the learner's own best subset."""
@@ -84,7 +93,7 @@ class Trial:
     def hindsight_outputs(self) -> Array:
         """The same, had the test rows both chosen and judged, with no refit."""
         finalists = _finalists(self._choose(self.test_risks))
-        return np.take_along_axis(self._on_test(self.fits), finalists[..., np.newaxis], axis=1)
+        return np.take_along_axis(self.test_outputs(), finalists[..., np.newaxis], axis=1)
 
     def _on_test(self, fits: Mapping[str, Sequence[Fit]]) -> Array:
         return _stack(fits)[..., len(self.truth.validation) :]

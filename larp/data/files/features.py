@@ -24,6 +24,8 @@ class Extracted:
     features: Features
     kinds: dict[str, Kind]
     notes: list[str]
+    private_notes: list[str]
+    """Those that quote values or paths."""
     failures: dict[int, str] = field(default_factory=dict)
     """Why the row at a position has no features."""
 
@@ -45,8 +47,8 @@ def image_features(inputs: Inputs, column: str, options: ReadOptions) -> Extract
     _, height, width, channels = pixels.shape
     seen = f"Learners see only the images, at {width} × {height} pixels"
     notes = [f"{seen}, in {'grey' if channels == 1 else 'colour'}."]
-    notes += [note for pictures in sources for note in pictures.notes]
-    return Extracted(pixels, {column: "image"}, notes, failures)
+    private_notes = [note for pictures in sources for note in pictures.notes]
+    return Extracted(pixels, {column: "image"}, notes, private_notes, failures)
 
 
 def typed_columns(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,17 @@ from larp.data.dataset import Dataset
 from larp.data.files.wording import counted, listed
 
 _TINY_CLASS = 5
+Place: TypeAlias = Callable[[int], str]
+"""Says where a row is in its file. Without one, a note points at no row."""
 
 
-def set_aside_notes(reasons: pd.Series, place: Callable[[int], str]) -> list[str]:
+def set_aside_notes(reasons: pd.Series, place: Place | None = None) -> list[str]:
     rows_by_reason = defaultdict(list)
     for row in np.flatnonzero(reasons != "").tolist():
         rows_by_reason[reasons.iloc[row]].append(row)
     return [
-        f"Set aside {counted(len(rows), 'row')} ({reason}), "
-        f"starting with {'; '.join(map(place, rows[:3]))}."
+        f"Set aside {counted(len(rows), 'row')} ({reason})"
+        + (f", starting with {'; '.join(map(place, rows[:3]))}." if place else ".")
         for reason, rows in rows_by_reason.items()
     ]
 
@@ -47,7 +50,7 @@ def class_notes(dataset: Dataset) -> list[str]:
     ]
 
 
-def copy_notes(dataset: Dataset, place: Callable[[int], str]) -> list[str]:
+def copy_notes(dataset: Dataset, place: Place | None = None) -> list[str]:
     copies = copy_numbers(dataset.features)
     notes = []
     for finding, values in {
@@ -60,7 +63,7 @@ def copy_notes(dataset: Dataset, place: Callable[[int], str]) -> list[str]:
         if differs.any():
             example = dataset.ids[copies == copies[differs.argmax()]]
             notes.append(
-                f"{differs.sum():,} rows are copies {finding}, "
-                f"such as {' and '.join(map(place, example[:3]))}."
+                f"{differs.sum():,} rows are copies {finding}"
+                + (f", such as {' and '.join(map(place, example[:3]))}." if place else ".")
             )
     return notes

@@ -48,17 +48,24 @@ def read_source(data: Path | pd.DataFrame, options: ReadOptions) -> Source:
     usable = rows[_is_usable(rows)]
     dataset, trusted = _datasets(extracted.features, usable)
     own_rows = rows.loc[: len(table) - 1, ["row", "id", "label", "is_test", "set_aside"]]
+    about_names = (
+        *spelling_notes(usable["label"], usable["class"]),
+        *extracted.notes,
+        *findings.class_notes(dataset),
+    )
+    counts = (*findings.set_aside_notes(rows["set_aside"]), *findings.copy_notes(dataset))
     notes = (
         *(note for table in inputs.tables.values() for note in table.notes),
         *findings.set_aside_notes(rows["set_aside"], inputs.place),
-        *spelling_notes(usable["label"], usable["class"]),
-        *extracted.notes,
+        *about_names,
+        *extracted.private_notes,
         *(findings.id_notes(own_rows["id"], roles.id) if roles.id and not roles.group else ()),
-        *findings.class_notes(dataset),
         *findings.copy_notes(dataset, inputs.place),
     )
     kinds = {name: extracted.kinds.get(name, "text") for name in table.columns}
-    return Source(dataset, trusted, own_rows, roles.label, kinds, notes, inputs)
+    return Source(
+        dataset, trusted, own_rows, roles.label, kinds, notes, about_names + counts, inputs
+    )
 
 
 def _from_images(
@@ -82,7 +89,7 @@ def _from_columns(
     columns, notes = screen_columns(
         table[training], usable["class"][training], roles.label, roles.vouched
     )
-    return Extracted(table[columns], typer.kinds, typer.notes + notes)
+    return Extracted(table[columns], typer.kinds, notes, typer.notes)
 
 
 def _assign_roles(table: Table, options: ReadOptions) -> _Roles:

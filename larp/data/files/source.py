@@ -31,6 +31,9 @@ class Source:
     column_kinds: Mapping[str, Kind]
     """For each input column, in order. One that is not read as a feature counts as text."""
     notes: tuple[str, ...]
+    """For the curator's eyes: they may quote values and paths."""
+    public_notes: tuple[str, ...]
+    """What can be said with counts and the names of columns and classes alone."""
     _inputs: Inputs = field(repr=False)
 
     @property

@@ -8,8 +8,10 @@ from larp.data.splits import hold_out
 from larp.prefilters.base import Finding, Scores
 from larp.prefilters.shortcut.evidence import measure_gap
 from larp.prefilters.shortcut.patch_search import Patch, find_patches
+from larp.seeds import generator
 
 _SHOWN = 10
+_COMMON, _CRISP = 0.15, 32  # a share of the class, and a distance in grey levels
 
 
 def score_patches(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Scores | None:
@@ -23,14 +25,33 @@ def score_patches(train: Dataset, trusted: Dataset, rng: np.random.Generator) ->
         return None
     if not _is_local(patches, train.take(in_train > 0), trusted):
         return None
+    claim = f"A patch gives the label away in {(in_train > 0).mean():.0%} of the training images."
+    return Scores(in_train, flagged=in_train > 0, findings=(_describe(claim, patches, train),))
+
+
+def suspect_patches(rows: Dataset, seed: int) -> tuple[Finding, ...]:
+    """With no trusted rows a patch may be a real feature, so name only the crisp, common ones."""
+    found = find_patches(rows, rows.take(np.arange(0)), generator("suspect patches", seed))
+    patches = {
+        label: patch
+        for label, patch in found.items()
+        if patch.lead >= _COMMON and patch.reach <= _CRISP
+    }
+    claim = (
+        "The same few pixels recur in the images of one class, as a watermark would. Nothing is "
+        "dropped for that, since only trusted rows can tell a shortcut from a real feature."
+    )
+    return (_describe(claim, patches, rows),) if patches else ()
+
+
+def _describe(claim: str, patches: dict[int, Patch], rows: Dataset) -> Finding:
     shown = sorted(patches)[:_SHOWN]
-    finding = Finding(
-        f"A patch gives the label away in {(in_train > 0).mean():.0%} of the training images. "
-        f"It was found in {len(patches)} of {len(train.classes)} classes, and is pictured for: "
-        f"{', '.join(train.classes[label] for label in shown)}.",
+    return Finding(
+        f"{claim} It was found in {len(patches)} of {len(rows.classes)} classes: "
+        f"{', '.join(rows.classes[label] for label in shown)}"
+        f"{' and more' if len(shown) < len(patches) else ''}.",
         np.array([patches[label].picture() for label in shown]),
     )
-    return Scores(in_train, flagged=in_train > 0, findings=(finding,))
 
 
 def _closeness(patches: dict[int, Patch], rows: Dataset) -> Floats:

@@ -1,0 +1,1 @@
+"""Curation: choose a recipe on real, dirty rows, and apply it to all of them."""

@@ -1,0 +1,43 @@
+"""The settings of a curation."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from larp.price.choice import Objective
+from larp.study.config import RunConfig
+
+
+class CurateConfig(RunConfig):
+    """This is my real, dirty data. What should I publish?"""
+
+    out: Path
+    """A new folder for the release."""
+    objective: Objective = "regret"
+    """Under worst, the weakest learner alone would decide."""
+    drop: float | None = Field(default=None, ge=0, lt=1)
+    """Drop exactly this share of the rows."""
+    max_drop: float | None = Field(default=None, ge=0, lt=1)
+    """Drop at most this share of the rows."""
+    breakdown: list[str] = Field(default_factory=list)
+    """Columns by whose values the datasheet counts the dropped rows."""
+    folds: int = Field(default=3, ge=2, le=20)
+    """The recipe is chosen by cross-validation with this many folds."""
+    evidence_rows: int = Field(default=36_000, ge=100)
+    """At most this many rows choose the recipe. It is applied to all of them."""
+    seed: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _one_limit(self) -> Self:
+        if self.drop is not None and self.max_drop is not None:
+            raise ValueError("give drop or max_drop, not both")
+        return self
+
+    @property
+    def limit(self) -> float | None:
+        return self.max_drop if self.drop is None else self.drop
+
+    @property
+    def title(self) -> str:
+        return f"{Path(self.data).resolve().name} curated"

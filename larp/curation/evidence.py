@@ -1,0 +1,112 @@
+"""The evidence that is published with a release. It holds counts and names, and no row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from larp.arrays import Array
+from larp.curation.decisions import Verdict
+from larp.curation.plan import Plan
+from larp.curation.recipe import Recipe
+from larp.curation.result import CurationResult, Decision, Limit, NoiseCorrected, Tally
+from larp.price.comparison import Comparison
+from larp.price.correction import corrected_balanced_error
+from larp.price.guarantee import guarantee
+from larp.study.conclude import Conclusion, conclude
+from larp.study.trial import Trial
+
+_MOST_VALUES = 30
+
+
+def gather_evidence(
+    plan: Plan, folds: Sequence[Trial], recipe: Recipe, verdict: Verdict, device: str
+) -> tuple[Conclusion, CurationResult]:
+    study = conclude(folds, {}, device, {"validation": plan.labels, "test": plan.labels})
+    truth, outputs = folds[0].truth, np.array([fold.final_outputs() for fold in folds])
+    judged = (outputs[:, :, 1], outputs[:, :, 2], truth.test, truth.test_groups)
+    findings = (*verdict.scores.findings, *plan.suspects)
+    result = CurationResult.model_validate(
+        dict(study.result)
+        | {
+            "title": plan.config.title,
+            "config": plan.config.decisive(),
+            "findings": [finding.text for finding in findings],
+            "notes": [*study.result.notes, *_notes(plan, folds[0])],
+            "decision": _decision(plan, folds, recipe, verdict),
+            "guarantees": {
+                "balanced-error": guarantee(*judged, balanced=True),
+                "error": guarantee(*judged, balanced=False),
+            },
+            "noise_corrected": _noise_corrected(plan, folds[0], outputs, verdict),
+        }
+    )
+    return replace(study, result=result, findings=findings), result
+
+
+def _notes(plan: Plan, fold: Trial) -> list[str]:
+    untested = len(np.setdiff1d(plan.undecided.labels, fold.truth.test))
+    notes = {
+        f"{untested:,} of the classes had too few rows to hold any out, so no risk and no "
+        "guarantee covers them.": untested,
+        "The held-out rows share a shortcut with the rest, so trusted rows chose and tested the "
+        "recipe.": plan.trusted_rows_judge,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _decision(plan: Plan, folds: Sequence[Trial], recipe: Recipe, verdict: Verdict) -> Decision:
+    table = verdict.table
+    dropped = table[~table.keep]
+    return Decision(
+        rows=len(table),
+        kept=table.keep.sum(),
+        recipe=recipe.candidate.name,
+        filtered=dropped.score.notna().sum(),
+        reasons=dropped.reason.value_counts().to_dict(),
+        by_class=_tally(table.keep, table["class"]),
+        by_column={
+            column: _tally(table.keep, _commonest(plan.source.column(column)))
+            for column in plan.config.breakdown
+        },
+        vetoes=recipe.vetoes,
+        limit=None if plan.config.limit is None else _limit(folds, recipe),
+    )
+
+
+def _tally(keep: pd.Series, values: pd.Series) -> dict[str, Tally]:
+    groups = keep.groupby(values.to_numpy())
+    return {str(value): Tally(rows=len(kept), kept=kept.sum()) for value, kept in groups}
+
+
+def _commonest(values: pd.Series) -> pd.Series:
+    values = values.str.strip().replace("", "(blank)")
+    return values.where(values.isin(values.value_counts().index[:_MOST_VALUES]), "(all others)")
+
+
+def _limit(folds: Sequence[Trial], recipe: Recipe) -> Limit:
+    """Its cost is a price, with the unlimited choice in the place of each learner's own best."""
+    compared, truth = [0, recipe.choice.shared, recipe.unlimited], folds[0].truth
+    outputs = np.array([fold.test_outputs()[:, compared] for fold in folds])
+    return Limit(
+        unlimited_candidate=folds[0].candidates[recipe.unlimited].name,
+        unlimited_dropped=np.mean([fold.candidates[recipe.unlimited].dropped for fold in folds]),
+        cost=Comparison.measure(
+            outputs, truth.test, truth.test_groups, folds[0].design.risk
+        ).price(),
+    )
+
+
+def _noise_corrected(
+    plan: Plan, fold: Trial, outputs: Array, verdict: Verdict
+) -> dict[str, NoiseCorrected]:
+    transitions = verdict.scores.transitions
+    # A given test split may have been labelled with more care than the rows that were scored.
+    if transitions is None or plan.labels == "clean" or plan.source.dataset.is_test is not None:
+        return {}
+    risks = corrected_balanced_error(outputs[:, :, :2], fold.truth.test, transitions)
+    return {
+        name: NoiseCorrected(unfiltered=before, shared=after)
+        for name, (before, after) in zip(fold.fits, risks, strict=True)
+    }

@@ -1,0 +1,127 @@
+"""Which of a curator's rows train, choose and test, and with which methods."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from larp.curation.config import CurateConfig
+from larp.data.dataset import Dataset
+from larp.data.files import Source, read_source
+from larp.data.splits import assign_folds, hold_out
+from larp.errors import LarpError
+from larp.prefilters.base import Finding
+from larp.prefilters.reference import Oracle
+from larp.seeds import generator
+from larp.study.config import RunConfig, StudyConfig
+from larp.study.design import LABEL_PREFILTER, Design
+from larp.study.result import Quality
+from larp.study.splits import HELD_OUT_SHARE, Splits, apart_from, split_test
+
+_TABLE_LEARNERS = ["logistic", "mlp", "rbf-svm", "xgboost", "random-forest", "tree"]
+_MOST_TEST_ROWS = 20_000
+_FEWEST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: CurateConfig
+    source: Source
+    design: Design
+    """A study with no corruption, whose seeds are the folds."""
+    trusted_rows_judge: bool = False
+    suspects: tuple[Finding, ...] = ()
+
+    @classmethod
+    def resolve(cls, config: CurateConfig, frame: pd.DataFrame | None = None) -> Self:
+        source = read_source(Path(config.data).expanduser() if frame is None else frame, config)
+        for column in config.breakdown:
+            source.column(column)
+        plan = cls(config, source, _design(config, source, LABEL_PREFILTER))
+        for fold in plan.design.seeds:
+            plan.split(fold)
+        return plan
+
+    def judged_by_trusted_rows(self) -> Self:
+        """Held-out rows share the data's shortcut, and would reward keeping it."""
+        design = _design(self.config, self.source, f"shortcut+{LABEL_PREFILTER}")
+        return replace(self, design=design, trusted_rows_judge=True)
+
+    @property
+    def labels(self) -> Quality:
+        return "clean" if self.trusted_rows_judge else "noisy"
+
+    @cached_property
+    def undecided(self) -> Dataset:
+        """The rows that the recipe is applied to: all but a given test split."""
+        dataset = self.source.dataset
+        return dataset if dataset.is_test is None else dataset.take(~dataset.is_test)
+
+    @property
+    def evidence_rows(self) -> Dataset:
+        return self._test_and_evidence[1]
+
+    @cached_property
+    def guides_and_judges(self) -> tuple[Dataset, Dataset, Dataset] | None:
+        """The trusted rows in three parts, to guide, to choose and to test, if there are enough."""
+        trusted, rng = self.source.trusted, generator("trusted parts", self.config.seed)
+        if trusted is None or len(np.unique(trusted.groups)) < _FEWEST_ROWS:
+            return None
+        guides, judges = hold_out(trusted, len(trusted) // 3, rng)
+        parts = (guides, *hold_out(judges, len(judges) // 2, rng))
+        return parts if all(parts) else None
+
+    def split(self, seed: int) -> Splits:
+        test, rows = self._test_and_evidence
+        folds = assign_folds(rows, self.config.folds, generator("folds", self.config.seed))
+        held = folds == seed - self.design.seeds[0]
+        train, validation, guides = rows.take(~held), rows.take(held), self.source.trusted
+        if self.trusted_rows_judge and self.guides_and_judges:
+            guides, validation, test = self.guides_and_judges
+            train = apart_from(train, validation, test)
+        if not len(validation) or len(np.unique(train.labels)) < 2:
+            raise LarpError(
+                f"Cannot make {self.config.folds} folds of {len(np.unique(rows.groups)):,} groups "
+                "of rows that each leave two classes to train on. Use more data, or finer groups."
+            )
+        guides = (apart_from(guides, validation, test) or None) if guides else None
+        return Splits(train, np.zeros(len(train), dtype=bool), guides, validation, test)
+
+    @cached_property
+    def _test_and_evidence(self) -> tuple[Dataset, Dataset]:
+        dataset, size = self.source.dataset, len(self.undecided)
+        if size < _FEWEST_ROWS:
+            raise LarpError(f"Curating takes at least {_FEWEST_ROWS} labelled rows, not {size}.")
+        wanted = len(dataset) - size or round(size * HELD_OUT_SHARE)
+        test, rest = split_test(dataset, min(wanted, _MOST_TEST_ROWS))
+        rng = generator("evidence", self.config.seed)
+        return test, hold_out(rest, self.config.evidence_rows, rng)[0]
+
+
+def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Design:
+    is_table = source.dataset.modality == "table"
+    study = StudyConfig.read(
+        **config.model_dump(include=set(RunConfig.model_fields))
+        | {
+            "corruptions": [],
+            "prefilters": config.prefilters or default_prefilter,
+            "learners": config.learners or (_TABLE_LEARNERS if is_table else []),
+            "objective": config.objective,
+            "risk": "balanced-error",
+            "seeds": config.folds,
+            "first_seed": config.seed * config.folds,
+        }
+    )
+    design = Design.resolve(study, source)
+    for name, prefilter in design.prefilters.items():
+        if isinstance(prefilter, Oracle):
+            raise LarpError("The oracle needs the true labels, which only a study has.")
+        if source.trusted is None and any(part.needs_trusted for part in prefilter.parts()):
+            raise LarpError(f"The prefilter {name!r} needs trusted rows. Give them to --trusted.")
+    if not config.limit:
+        return design
+    usual = config.cuts or next(iter(design.prefilters.values())).parts()[-1].cuts
+    return replace(design, config=study.model_copy(update={"cuts": [*{*usual, config.limit}]}))

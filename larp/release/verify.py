@@ -1,0 +1,76 @@
+"""Check a release against its manifest, and against the data that it was made from."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from larp.data.files import ReadOptions, read_source
+from larp.errors import LarpError
+from larp.release import croissant, spreadsheet
+from larp.release.manifest import Manifest, hash_files
+from larp.release.publish import DATASHEET
+
+_FOR_THE_CURATOR = (DATASHEET, croissant.NAME)
+_MOST_PROBLEMS = 10
+
+
+def verify(
+    release: Path | str,
+    source: pd.DataFrame | Path | str | None = None,
+    *,
+    image_folder: Path | None = None,
+    accept_edits: bool = False,
+) -> Manifest:
+    """Raise a LarpError that names whatever differs.
+
+    With `accept_edits`, record the datasheet and the Croissant file as they are now.
+    """
+    release = Path(release)
+    manifest, found = Manifest.read(release), hash_files(release)
+    if accept_edits:
+        edited = {name: found[name] for name in _FOR_THE_CURATOR if name in found}
+        manifest = manifest.model_copy(update={"files": manifest.files | edited})
+    problems = list(_file_problems(manifest.files, found))
+    if source is not None and not problems:
+        problems = list(_source_problems(release, manifest, source, image_folder))
+    if problems:
+        more = f" And {len(problems) - _MOST_PROBLEMS:,} more." * (len(problems) > _MOST_PROBLEMS)
+        raise LarpError(f"{release} does not verify. {' '.join(problems[:_MOST_PROBLEMS])}{more}")
+    if accept_edits:
+        manifest.write(release)
+    return manifest
+
+
+def _file_problems(expected: dict[str, str], found: dict[str, str]) -> Iterator[str]:
+    for name in sorted(expected.keys() | found.keys()):
+        if name not in found:
+            yield f"{name} is missing."
+        elif name not in expected:
+            yield f"{name} is not in the manifest."
+        elif found[name] != expected[name]:
+            hint = " (if you edited it, use --accept-edits)" * (name in _FOR_THE_CURATOR)
+            yield f"{name} has changed{hint}."
+
+
+def _source_problems(
+    release: Path, manifest: Manifest, data: pd.DataFrame | Path | str, image_folder: Path | None
+) -> Iterator[str]:
+    how = {
+        name: manifest.config[name] for name in manifest.config.keys() & ReadOptions.model_fields
+    }
+    options = ReadOptions(**how | {"test": None, "trusted": None, "image_folder": image_folder})
+    source = read_source(data if isinstance(data, pd.DataFrame) else Path(data), options)
+    known = set(manifest.sources)
+    for path, sha256 in source.files.items():
+        if sha256 not in known:
+            yield f"{path} is not a file that the release was made from."
+
+    decided = pd.read_csv(release / spreadsheet.NAME, dtype=str, keep_default_na=False)
+    if len(decided) != len(source.rows):
+        yield f"The source has {len(source.rows):,} rows, but the decisions {len(decided):,}."
+        return
+    for column in ("id", "label"):
+        differs = decided[column] != spreadsheet.as_inert_text(source.rows[column])
+        if differs.any():
+            yield f"The source has another {column} in row {differs.argmax()}."

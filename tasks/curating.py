@@ -1,0 +1,49 @@
+"""The tasks that only a curation has."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from larp.curation.decisions import Verdict, decide
+from larp.curation.evidence import gather_evidence
+from larp.curation.plan import Plan
+from larp.curation.recipe import Recipe
+from larp.curation.result import CurationResult
+from larp.prefilters.shortcut import ShortcutFinder
+from larp.release.publish import publish
+from larp.study import jobs
+from larp.study.conclude import Conclusion
+from larp.study.trial import Trial
+from larp.tasks.recording import step
+from larp.tasks.steps import SCORING, score
+from larp.tasks.workbench import Workbench
+
+
+@step("look for shortcuts")
+def look_for_shortcuts(bench: Workbench, plan: Plan) -> Plan:
+    rows, seed = plan.evidence_rows, plan.config.seed
+    if plan.guides_and_judges:
+        guides = bench.share(plan.guides_and_judges[0])
+        found = score(bench, ShortcutFinder(), bench.share(rows), guides, seed).findings
+        return plan.judged_by_trusted_rows() if found else plan
+    if rows.modality == "images":
+        return replace(plan, suspects=bench.submit(jobs.suspect, bench.share(rows), seed).result())
+    return plan
+
+
+@step("apply the recipe to every row")
+def apply_recipe(bench: Workbench, plan: Plan, recipe: Recipe) -> Verdict:
+    bench.progress.expect(SCORING, 1)
+    trusted = bench.share(plan.source.trusted) if plan.source.trusted else None
+    prefilter = plan.design.prefilters[recipe.prefilter]
+    scores = score(bench, prefilter, bench.share(plan.undecided), trusted, plan.config.seed)
+    bench.progress.advance(SCORING)
+    return decide(plan, recipe, scores)
+
+
+@step("write the release")
+def release(
+    plan: Plan, folds: Sequence[Trial], recipe: Recipe, verdict: Verdict, device: str
+) -> tuple[Conclusion, CurationResult]:
+    conclusion, result = gather_evidence(plan, folds, recipe, verdict, device)
+    publish(plan, verdict, conclusion, result)
+    return conclusion, result

@@ -1,0 +1,71 @@
+"""The choice of a recipe, from made-up predictions whose errors are known."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from larp import CurateConfig
+from larp.curation.recipe import choose_recipe
+from larp.study.candidates import Candidate, keep_all
+from larp.study.jobs import Fit
+from larp.study.trial import Trial
+
+TRUTH = np.repeat([0, 1], [9000, 1000])
+CUTS = (0.1, 0.2, 0.3)
+
+
+def recipe(*learners, **settings):
+    """Each learner has, for no cut and then each cut, its error rates in the two classes."""
+    rng = np.random.default_rng(0)
+    fits = {
+        f"learner {number}": [Fit(predict(rates, rng), converged=True) for rates in learner]
+        for number, learner in enumerate(learners)
+    }
+    cuts = [Candidate("any", cut, np.arange(1000) >= 1000 * cut) for cut in CUTS]
+    design = SimpleNamespace(
+        dataset=SimpleNamespace(classes=("common", "rare")), prefilters=["any"]
+    )
+    truth = SimpleNamespace(validation=TRUTH, validation_groups=np.arange(len(TRUTH)))
+    fold = Trial(design, 0, truth, [keep_all(1000), *cuts], (), fits)
+    return choose_recipe([fold], CurateConfig(data="rows.csv", out="release", **settings))
+
+
+def predict(rates, rng):
+    wrong = [
+        rng.permutation(size) < rate * size for size, rate in zip((9000, 1000), rates, strict=True)
+    ]
+    return TRUTH ^ np.concatenate(wrong)
+
+
+HELPED = [(0.3, 0.3), (0.2, 0.2), (0.101, 0.101), (0.1, 0.1)]
+
+
+def test_the_smallest_cut_within_noise_of_the_best_wins():
+    assert recipe(HELPED).candidate.cut == 0.2
+
+
+def test_a_gain_within_noise_drops_nothing():
+    assert recipe([(0.3, 0.3), (0.295, 0.29), (0.295, 0.29), (0.3, 0.3)]).choice.shared == 0
+
+
+@pytest.mark.parametrize(
+    ("other", "harmed"),
+    [
+        ([(0.1, 0.1), (0.1, 0.1), (0.14, 0.14), (0.14, 0.14)], "the balanced error of learner 1"),
+        ([(0.1, 0.3), (0.1, 0.3), (0.15, 0.1), (0.15, 0.1)], "the plain error of learner 1"),
+        ([(0.4, 0.1), (0.4, 0.1), (0.01, 0.4), (0.01, 0.4)], "the recall of rare"),
+    ],
+)
+def test_a_cut_that_harms_anyone_is_ruled_out(other, harmed):
+    chosen = recipe(HELPED, other)
+    assert chosen.candidate.cut == 0.1
+    assert chosen.vetoes == {"any@20%": harmed, "any@30%": harmed}
+
+
+@pytest.mark.parametrize(
+    ("limit", "cut"), [({"max_drop": 0.1}, 0.1), ({"max_drop": 0}, 0), ({"drop": 0.3}, 0.3)]
+)
+def test_a_limit_decides_and_remembers_the_free_choice(limit, cut):
+    chosen = recipe(HELPED, **limit)
+    assert (chosen.candidate.cut, chosen.unlimited) == (cut, 2)
