@@ -7,35 +7,41 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
-from uuid import UUID
 
 from loky import cpu_count
-from prefect import Task, get_client, task
+from prefect import Task, get_client
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import TERMINAL_STATES, State, TaskRun
+from prefect.client.schemas.objects import TERMINAL_STATES
 from prefect.events.worker import EventsWorker
 from prefect.futures import PrefectFuture
 from prefect.logging.handlers import APILogWorker
+from prefect.runtime import flow_run
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _PATIENCE_SECONDS = 30
-_ended: list[UUID | None] = []
+_ended: list[str] = []
 """The flow run of each task run that has ended."""
 
 
 def step(run_name: str) -> Callable[[Callable[P, R]], Task[P, R]]:
     """Make a Prefect task. Its results are cached by larp's own keys, and not by Prefect."""
-    return task(
-        task_run_name=run_name,
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        on_completion=[_note_end],
-        on_failure=[_note_end],
-    )
+
+    def decorate(function: Callable[P, R]) -> Task[P, R]:
+        @wraps(function)
+        def counted(*args: P.args, **kwargs: P.kwargs) -> R:
+            try:
+                return function(*args, **kwargs)
+            finally:
+                _ended.append(flow_run.id)
+
+        return Task(counted, task_run_name=run_name, cache_policy=NO_CACHE, persist_result=False)
+
+    return decorate
 
 
 def task_threads() -> TaskRunner[PrefectFuture[Any]]:
@@ -53,17 +59,13 @@ def recorded() -> Iterator[None]:
         EventsWorker.drain_all(timeout=_PATIENCE_SECONDS)
         ended = Counter(_ended)
         _ended.clear()
-        for flow_run, count in ended.items():
-            _wait_for(flow_run, count)
+        for flow_run_id, count in ended.items():
+            _wait_for(flow_run_id, count)
 
 
-def _note_end(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> None:
-    _ended.append(task_run.flow_run_id)
-
-
-def _wait_for(flow_run: UUID | None, count: int) -> None:
+def _wait_for(flow_run_id: str, count: int) -> None:
     finished = {
-        "flow_runs": {"id": {"any_": [str(flow_run)]}},
+        "flow_runs": {"id": {"any_": [flow_run_id]}},
         "task_runs": {"state": {"type": {"any_": [state.value for state in TERMINAL_STATES]}}},
     }
     deadline = time.monotonic() + _PATIENCE_SECONDS

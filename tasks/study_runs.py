@@ -67,10 +67,10 @@ def _flatten(figures: Mapping[str, Any]) -> dict[str, float]:
 
 def _by_percent_dropped(curves: pd.DataFrame, learner: str) -> dict[str, list[tuple[int, float]]]:
     """MLflow's steps are whole numbers, so cuts within one percent share a point."""
-    points = curves[curves.learner == learner]
+    points = curves[(curves.learner == learner) & ~curves.is_reference]
     steps = (100 * points.dropped).round().astype(int)
     return {
-        f"{split} risk by percent dropped - {prefilter}": list(
+        f"curve of {split} risk by percent dropped - {prefilter}": list(
             zip(first.index.tolist(), first.tolist(), strict=True)
         )
         for (split, prefilter), curve in points.groupby(["split", "prefilter"])

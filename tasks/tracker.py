@@ -1,5 +1,6 @@
 """MLflow, through explicit run ids alone: its "active run" belongs to one thread."""
 
+import json
 import logging
 import os
 import re
@@ -19,6 +20,7 @@ from larp.store import digest
 from larp.tasks.servers import database_lock, mlflow_database
 
 EXPERIMENT = "larp"
+_SHOWN_METRICS = ("price", "worst_risk_unfiltered", "worst_risk_shared", "share_dropped")
 _LONGEST_KEY, _LONGEST_VALUE = 200, 6000
 
 
@@ -50,8 +52,12 @@ class Tracker:
             ) from error
 
     def link(self, server: str) -> str:
-        """Without the query, MLflow opens on a page for language models and shows no runs."""
-        page = f"#/experiments/{self.experiment}/runs?workflowType=machine_learning"
+        """Save a view with our figures as columns. MLflow alone opens on a page with no runs."""
+        columns = [f"metrics.`{name}`" for name in _SHOWN_METRICS]
+        view = json.dumps({"selectedColumns": columns})
+        self.client.set_experiment_tag(self.experiment, "mlflow.sharedViewState.larp", view)
+        query = "workflowType=machine_learning&viewStateShareKey=larp"
+        page = f"#/experiments/{self.experiment}/runs?{query}"
         return f"{server.rstrip('/')}/{page}"
 
     @contextmanager

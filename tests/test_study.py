@@ -135,7 +135,7 @@ def test_mlflow_has_a_parent_run_and_a_child_for_each_learner(result):
     curve = next(
         key
         for key in children["tree"].data.metrics
-        if key.startswith("test risk") and "loss" in key
+        if key.startswith("curve of test") and "loss" in key
     )
     history = tracker.client.get_metric_history(children["tree"].info.run_id, curve)
     assert [point.step for point in history] == [0, 10, 30]

@@ -40,7 +40,8 @@ class Estimate(BaseModel, frozen=True):
             by_rows = ndtri(level) ** 2 * max(0, rows - in_both)
             by_seeds = stdtrit(seeds - 1, level) ** 2 * observed.var(ddof=1) / seeds
             squared_margin = max(squared_margin, by_rows + by_seeds)
-        mean, margin = observed.mean(), np.sqrt(squared_margin)
+        # Rounded, since a dashboard's narrow column would show -1.8e-19 as -1.8.
+        mean, margin = np.round([observed.mean(), np.sqrt(squared_margin)], 12) + 0.0
         return cls(mean=mean, low=mean - margin, high=mean + margin)
 
 
