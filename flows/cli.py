@@ -74,7 +74,7 @@ def study(
         out=out,
         **_given(files),
     )
-    _run_and_print(lambda: run_study(config), lambda: {"Report": config.folder / "report.html"})
+    _run_and_print(lambda: run_study(config), lambda out: {"Report": out / "report.html"})
 
 
 @app.command
@@ -126,7 +126,7 @@ def curate(
         lambda: run_curation(
             data, out=out, breakdown=breakdown, seed=seed, workers=workers, **settings
         ),
-        lambda: {"Release": out, "Report with your rows": private_report(Manifest.read(out))},
+        lambda out: {"Release": out, "Report with your rows": private_report(Manifest.read(out))},
     )
 
 
@@ -194,18 +194,22 @@ def _given(files: ReadOptions | None) -> dict[str, Any]:
     return files.model_dump(exclude_unset=True) if files else {}
 
 
-def _run_and_print(run: Callable[[], "StudyResult"], links: Callable[[], dict[str, Path]]) -> None:
+def _run_and_print(
+    run: Callable[[], "StudyResult"], links: Callable[[Path], dict[str, Path]]
+) -> None:
     from larp.report.terminal import print_result
     from larp.study.result import IncompleteRun
 
     try:
-        print_result(run(), links())
+        result = run()
     except IncompleteRun as incomplete:
-        print_result(incomplete.result, links())
+        print_result(incomplete.result, links(incomplete.result.folder))
         raise
+    print_result(result, links(result.folder))
 
 
 def main() -> None:
+    sys.path.append(str(Path.cwd()))  # for plug-ins; last, so that no file there shadows a library
     try:
         app()
     except LarpError as error:

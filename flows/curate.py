@@ -21,17 +21,16 @@ def curate(config: CurateConfig) -> CurationResult:
     """Choose a filter that protects every learner, apply it, and publish rows and evidence."""
     with workbench(config.workers) as bench:
         plan = look_for_shortcuts(bench, bench.resolved(config, partial(Plan.resolve, config)))
-        measurement = Measurement(
-            bench, plan.design, plan.split, agree=lambda folds: choose_recipe(folds, config).choice
-        )
+        choose = partial(choose_recipe, config=config, labels=plan.labels)
+        measurement = Measurement(bench, plan.design, plan.split, lambda each: choose(each).choice)
         folds = measurement.run()
         if measurement.failed:
             raise LarpError(f"There is no release, since learners failed. {measurement.errors}")
-        recipe = choose_recipe(folds, config)
+        recipe = choose(folds)
         verdict = apply_recipe(bench, plan, recipe)
         device = bench.find_device().result()
 
     conclusion, result = release(plan, folds, recipe, verdict, device)
-    show_in_prefect(result, config.out)
-    log_to_mlflow(conclusion, config.out)
+    show_in_prefect(result)
+    log_to_mlflow(conclusion)
     return result

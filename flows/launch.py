@@ -36,7 +36,7 @@ def run_study(config: StudyConfig | Path | str | None = None, /, **settings: Any
     with workbench(study_config.workers) as bench:
         design = bench.resolved(study_config, lambda: Design.resolve(study_config, frame))
         split_and_corrupt(design, study_config.first_seed)
-        _check_writable(study_config.folder)
+        _check_writable(design.folder)
         bench.find_device()
         with prefect_api(import_meanwhile="larp.flows.study"):
             from larp.flows.study import study

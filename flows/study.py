@@ -23,10 +23,10 @@ def study(config: StudyConfig) -> StudyResult:
         trials = measurement.run()
         device = bench.find_device().result()
 
-    conclusion = write_report(trials, measurement.failed, device, config.folder)
+    conclusion = write_report(trials, measurement.failed, device)
     result = conclusion.result
-    show_in_prefect(result, config.folder)
-    log_to_mlflow(conclusion, config.folder)
+    show_in_prefect(result)
+    log_to_mlflow(conclusion)
     if result.failed:
         raise IncompleteRun(f"No price, since these failed: {', '.join(result.failed)}.", result)
     return result

@@ -21,6 +21,11 @@ class Registry:
             return resolve_name(self.paths[name])
         if "." not in name and ":" not in name:
             raise LarpError(unknown_name(self.noun, name, self.paths))
+        if name.startswith("__main__"):
+            raise LarpError(
+                f"Move the {self.noun} {name!r} into a module of its own: "
+                "worker processes cannot import your script or notebook."
+            )
         try:
             return resolve_name(name)
         except (ImportError, AttributeError, ValueError) as error:

@@ -25,13 +25,14 @@ def code_digest(target: Any, *packages: str) -> str:
     module = sys.modules[target.__module__]
     file = getattr(module, "__file__", None)
     release = getattr(sys.modules[module.__name__.partition(".")[0]], "__version__", None)
-    folders = [Path(folder) for name in packages for folder in sys.modules[name].__path__]
-    sources = [_source_digest(path) for path in (*folders, *([Path(file)] if file else []))]
-    return digest(installed_versions(), str(release), sources)
+    # Read each time: a notebook's user may edit a plug-in between two runs.
+    source = Path(file).read_bytes() if file else b""
+    return digest(installed_versions(), str(release), source, list(map(_package_digest, packages)))
 
 
 @cache
-def _source_digest(path: Path) -> str:
-    """Cached, since a process keeps running the code that it imported."""
-    files = sorted(path.rglob("*.py")) if path.is_dir() else [path]
+def _package_digest(name: str) -> str:
+    files = sorted(
+        file for folder in sys.modules[name].__path__ for file in Path(folder).rglob("*.py")
+    )
     return digest(b"".join(file.read_bytes() for file in files))

@@ -6,6 +6,7 @@ A server records task runs in the background, and drops its backlog when it stop
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
@@ -55,8 +56,10 @@ def recorded() -> Iterator[None]:
     try:
         yield
     finally:
-        APILogWorker.drain_all(timeout=_PATIENCE_SECONDS)
-        EventsWorker.drain_all(timeout=_PATIENCE_SECONDS)
+        # Under a notebook's event loop, these would return a coroutine and not wait.
+        with ThreadPoolExecutor() as outside_any_loop:
+            for queue in (APILogWorker, EventsWorker):
+                outside_any_loop.submit(queue.drain_all, _PATIENCE_SECONDS).result()
         ended = Counter(_ended)
         _ended.clear()
         for flow_run_id, count in ended.items():

@@ -67,7 +67,8 @@ def score_and_cut(bench: Workbench, design: Design, rows: Rows, name: str) -> Cu
     bench.progress.advance(SCORING)
     for finding in scores.findings:
         get_run_logger().info(finding.text)
-    candidates = cut(name, prefilter, scores, rows.train.load(), design.config.cuts, rows.seed)
+    train, cuts = rows.train.load(), design.config.cuts
+    candidates = cut(name, prefilter, scores, train, cuts, rows.seed, design.limit)
     return Cuts(candidates, scores.findings)
 
 
@@ -80,7 +81,8 @@ def score(
 ) -> Scores:
     inputs, device = (prefilter, train, trusted, seed), bench.find_device().result()
     key = jobs.score_key(*inputs, device)
-    return bench.recall(key) or bench.remember([key], device, jobs.score, *inputs).result()[0]
+    # Most of any scoring is work for a CPU, so it does not queue for the GPU's one worker.
+    return bench.recall(key) or bench.remember([key], "cpu", jobs.score, *inputs).result()[0]
 
 
 @step("encode {view}, seed {rows.seed}")

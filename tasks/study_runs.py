@@ -1,7 +1,6 @@
 """A study in MLflow: one parent run, and a child run for each learner."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,9 +15,7 @@ from larp.study.result import StudyResult
 from larp.tasks.tracker import Tracker
 
 
-def log_study(
-    tracker: Tracker, conclusion: Conclusion, folder: Path, started: int, flow_run: str
-) -> None:
+def log_study(tracker: Tracker, conclusion: Conclusion, started: int, flow_run: str) -> None:
     result = conclusion.result
     tags = {"mlflow.note.content": markdown_headline(result), "prefect_flow_run": flow_run}
     with tracker.run(result.title, tags, started=started, failed=bool(result.failed)) as parent:
@@ -26,7 +23,7 @@ def log_study(
         data = Dataset(result.data.name, result.data.digest, "code", "{}")
         tracker.client.log_inputs(parent, [DatasetInput(data)])
         for name in FILES:
-            tracker.client.log_artifact(parent, str(folder / name))
+            tracker.client.log_artifact(parent, str(result.folder / name))
 
         child = {"mlflow.parentRunId": parent}
         curves = mean_curves(conclusion.risks)

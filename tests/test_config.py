@@ -1,10 +1,14 @@
 from pathlib import Path
 
 import pytest
+import toys
 
-from larp import LarpError, StudyConfig, run_study
+from larp import CurateConfig, LarpError, StudyConfig, run_study
+from larp.learner import Learner
 from larp.report.catalogue import as_markdown
+from larp.store import Ref
 from larp.study.design import Design
+from larp.study.jobs import fit_key
 
 ROOT = Path(__file__).parent.parent
 
@@ -14,6 +18,7 @@ ROOT = Path(__file__).parent.parent
     [
         ({"data": "adlut"}, "Did you mean 'adult'? Choose from: digits, adult"),
         ({"learners": ["xgbost"]}, "Did you mean 'xgboost'?"),
+        ({"learners": ["__main__:Mine"]}, "into a module of its own"),
         ({"learners": ["no.such.Model"]}, "Cannot import the learner 'no.such.Model'"),
         ({"learners": [{"name": "cnn", "params": {"epoch": 3}}]}, "Did you mean 'epochs'?"),
         ({"learners": [{"name": "svc", "params": {"C": -1}}]}, "'C' parameter of SVC must be"),
@@ -64,8 +69,23 @@ def test_a_broken_file_names_its_line(tmp_path):
 
 
 def test_only_the_same_study_shares_a_default_folder():
-    assert StudyConfig(workers=1).folder == StudyConfig(workers=2).folder
-    assert StudyConfig(seeds=1).folder != StudyConfig(seeds=2).folder
+    def folder(seed, **settings):
+        rows = toys.table(seed=seed)
+        return Design.resolve(StudyConfig(**settings), rows.table.assign(label=rows.labels)).folder
+
+    assert folder(0, workers=1) == folder(0, workers=2)
+    assert len({folder(0), folder(1), folder(0, seeds=2)}) == 3
+
+
+def test_an_edited_plug_in_gets_no_old_fit(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    keys = set()
+    for degree in (1, 2):
+        (tmp_path / "my_learner.py").write_text(
+            f"from sklearn import svm\ndef make(): return svm.SVC(degree={degree})"
+        )
+        keys.add(fit_key(Learner("my_learner:make"), 0, Ref("data", tmp_path), "cpu"))
+    assert len(keys) == 2
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("examples/*-*.toml")), ids=lambda file: file.name)
@@ -77,4 +97,5 @@ def test_the_examples_name_only_what_exists(file):
 def test_the_docs_list_every_name_and_setting():
     assert (ROOT / "docs/names.md").read_text("utf-8").strip() == as_markdown()
     manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
-    assert [name for name in StudyConfig.model_fields if f"`{name}`" not in manual] == []
+    for name in StudyConfig.model_fields | CurateConfig.model_fields:
+        assert f"`{name}`" in manual or f"`--{name.replace('_', '-')}`" in manual

@@ -14,7 +14,8 @@ from PIL import Image
 
 import larp
 from larp import LarpError
-from larp.corruptions.label_noise import Flip
+from larp.corruptions.imbalance import Imbalance
+from larp.corruptions.label_noise import Flip, NextClass
 from larp.corruptions.shortcut import Shortcut
 from larp.home import state_folder
 from larp.release.manifest import Manifest, hash_files
@@ -152,6 +153,30 @@ def test_verify_notices_another_source(release, source, tmp_path):
     (tmp_path / "cases.csv").write_text(source.read_text().replace("green", "olive"))
     with pytest.raises(LarpError, match="not a file that the release was made from"):
         larp.verify(release, tmp_path / "cases.csv")
+
+
+@pytest.mark.parametrize(
+    ("rare_share", "noise"), [(0.5, NextClass(rate=0.3)), (0.12, Flip(rate=0.2))], ids=repr
+)
+def test_a_class_that_wrong_labels_swell_is_still_cleaned(rare_share, noise, tmp_path):
+    rng = np.random.default_rng(0)
+    clean = Imbalance(rate=1 - rare_share / (1 - rare_share)).corrupt(toys.table(2500, 2), rng).rows
+    noisy, wrong = noise.corrupt(clean, rng)
+    larp.curate(frame(noisy), out=tmp_path / "release", **QUICK)
+    assert wrong[read_decisions(tmp_path / "release").keep].mean() < 0.05
+
+
+def test_checked_input_rows_decide_their_own_fate(tmp_path):
+    frame(CLEAN)[:400].to_parquet(tmp_path / "checked.parquet")
+    out = tmp_path / "release"
+    larp.curate(frame(NOISY), trusted=tmp_path / "checked.parquet", drop=0.29, out=out, **QUICK)
+    keep = read_decisions(out).keep
+    assert np.array_equal(keep[:400], ~WRONG[:400])
+    assert (~keep).sum() == 435
+
+    larp.verify(out, frame(NOISY))
+    with pytest.raises(LarpError, match="rows are not those"):
+        larp.verify(out, frame(NOISY).assign(y=0))
 
 
 def test_an_earlier_release_is_never_replaced(release, source):

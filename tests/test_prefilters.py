@@ -99,3 +99,9 @@ def test_the_oracle_has_one_cut_which_is_a_reference():
     (candidate,) = cut("oracle", Oracle(), Oracle().reveal(touched), ROWS, [0.1, 0.2], 0)
     assert candidate.is_reference
     assert np.array_equal(candidate.keep, ~touched)
+
+
+def test_a_limit_counts_the_rows_that_a_chain_always_drops():
+    values = np.where(np.arange(200) < 100, np.inf, 0)
+    family = cut("any", Random(), Scores(values), ROWS, [0.1], seed=0, limit=0.29)
+    assert {each.cut: (~each.keep).sum() for each in family} == {0.1: 110, 0.29: 58}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from larp import CurateConfig
+from larp.curation.harms import Changes
 from larp.curation.recipe import choose_recipe
 from larp.study.candidates import Candidate, keep_all
 from larp.study.jobs import Fit
@@ -26,9 +27,11 @@ def recipe(*learners, **settings):
     design = SimpleNamespace(
         dataset=SimpleNamespace(classes=("common", "rare")), prefilters=["any"]
     )
-    truth = SimpleNamespace(validation=TRUTH, validation_groups=np.arange(len(TRUTH)))
+    truth = SimpleNamespace(
+        train=np.arange(1000) % 2, validation=TRUTH, validation_groups=np.arange(len(TRUTH))
+    )
     fold = Trial(design, 0, truth, [keep_all(1000), *cuts], (), fits)
-    return choose_recipe([fold], CurateConfig(data="rows.csv", out="release", **settings))
+    return choose_recipe([fold], CurateConfig(data="rows.csv", out="release", **settings), "noisy")
 
 
 def predict(rates, rng):
@@ -69,3 +72,14 @@ def test_a_cut_that_harms_anyone_is_ruled_out(other, harmed):
 def test_a_limit_decides_and_remembers_the_free_choice(limit, cut):
     chosen = recipe(HELPED, **limit)
     assert (chosen.candidate.cut, chosen.unlimited) == (cut, 2)
+
+
+def test_small_classes_rarely_veto_a_harmless_cut():
+    rng, truth = np.random.default_rng(0), np.arange(50).repeat(8)
+    vetoed = [
+        Changes.of(np.where(rng.random((3, 2, 400)) < 0.3, -1, truth), truth, np.arange(400)).harms(
+            "abc", [str(label) for label in range(50)], np.zeros(50)
+        )
+        for _ in range(100)
+    ]
+    assert np.mean([bool(each) for each in vetoed]) < 0.2

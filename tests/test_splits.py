@@ -94,3 +94,12 @@ def test_a_copy_of_a_given_test_row_is_not_trained_on():
 def test_held_out_rows_do_not_shape_the_encoding(make):
     train = make()
     assert np.array_equal(columns(train)[0], columns(train, make(seed=5))[0])
+
+
+@pytest.mark.parametrize(("sites", "classes"), [(5, 2), (12, 10), (20, 10)])
+def test_a_few_sites_with_every_class_fill_each_split(sites, classes):
+    for seed in range(8):
+        rows = replace(toys.table(600, classes, seed), groups=np.arange(600) % sites)
+        held, rest = hold_out(rows, 120, np.random.default_rng(seed))
+        assert len(held) == pytest.approx(120, abs=30)
+        assert np.bincount(assign_folds(rest, 3, np.random.default_rng(seed))).min() >= 120

@@ -41,7 +41,10 @@ def test_the_shared_filter_protects_the_worst_learner(result):
 
 
 def test_the_files_agree_with_each_other(result, folder):
-    assert StudyResult.model_validate_json((folder / "result.json").read_text()) == result
+    assert (
+        StudyResult.model_validate_json((folder / "result.json").read_text()).model_dump()
+        == result.model_dump()
+    )
     risks = pd.read_csv(folder / "risks.csv")
     assert (
         len(risks) == len(risks.groupby(["seed", "learner", "candidate", "split"])) == 2 * 4 * 4 * 2
@@ -66,7 +69,7 @@ def test_only_random_training_changes_in_the_refit(result, folder):
 
 def test_one_worker_gives_the_numbers_of_two(result, folder, tmp_path, monkeypatch):
     monkeypatch.setenv("LARP_HOME", str(tmp_path / "no-cache"))
-    assert run_study(**SMALL | {"workers": 1}, out=tmp_path) == result
+    assert run_study(**SMALL | {"workers": 1}, out=tmp_path).model_dump() == result.model_dump()
     assert (tmp_path / "risks.csv").read_text() == (folder / "risks.csv").read_text()
 
 

@@ -40,4 +40,4 @@ class CurateConfig(RunConfig):
 
     @property
     def title(self) -> str:
-        return f"{Path(self.data).resolve().name} curated"
+        return f"{self.data_name} curated"

@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from larp.arrays import Array, Mask
+from larp.arrays import Array, Integers, Mask
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
+from larp.data.copies import copy_numbers
+from larp.data.dataset import Dataset
 from larp.prefilters.base import Scores
 from larp.study.candidates import cut
 
 _COLUMNS = ["row", "id", "label", "keep", "score", "reason", "suggested_label"]
+_CONTRADICTED = "a trusted copy has another label"
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,12 @@ class Verdict:
 
 def decide(plan: Plan, recipe: Recipe, scores: Scores) -> Verdict:
     source, rows = plan.source, plan.undecided
-    keep, floored = _keep(plan, recipe, scores)
-    flagged = np.zeros(len(rows), dtype=bool) if scores.flagged is None else scores.flagged
+    known = _trusted_labels(rows, source.trusted)
+    ranking = _overrule(scores, rows, known)
+    keep, floored = _keep(plan, recipe, ranking)
+    flagged = np.zeros(len(rows), dtype=bool) if ranking.flagged is None else ranking.flagged
     suggested = rows.labels if scores.suggested is None else scores.suggested
+    suggested = np.where(known >= 0, known, suggested)
     disputed = (suggested != rows.labels) & (flagged | ~keep)
     names = np.array(rows.classes, dtype=object)
 
@@ -40,23 +46,42 @@ def decide(plan: Plan, recipe: Recipe, scores: Scores) -> Verdict:
     table["class"] = pd.Series(names[source.dataset.labels], index=source.dataset.ids)
     table.loc[rows.ids, "keep"] = keep
     table.loc[rows.ids, "score"] = scores.values
-    table.loc[rows.ids, "reason"] = _reasons(keep, flagged, disputed, scores, recipe.prefilter)
+    reasons = _reasons(keep, flagged, disputed, scores, recipe.prefilter)
+    table.loc[rows.ids, "reason"] = np.where(
+        (known >= 0) & disputed & ~keep, _CONTRADICTED, reasons
+    )
     table.loc[rows.ids, "suggested_label"] = np.where(disputed, names[suggested], "")
     return Verdict(table, scores, floored)
 
 
+def _trusted_labels(rows: Dataset, trusted: Dataset | None) -> Integers:
+    """The label of each row's trusted copy, or -1. Trusted rows are often checked input rows."""
+    if trusted is None:
+        return np.full(len(rows), -1)
+    copies, trusted_copies = np.split(copy_numbers(rows.joined(trusted).features), [len(rows)])
+    labels = pd.Series(trusted.labels).groupby(trusted_copies)
+    agreed = labels.first()[labels.nunique() == 1]
+    return agreed.reindex(copies, fill_value=-1).to_numpy()
+
+
+def _overrule(scores: Scores, rows: Dataset, known: Integers) -> Scores:
+    wrong = known != rows.labels
+    values = np.where(known >= 0, np.where(wrong, np.inf, -np.inf), scores.values)
+    flagged = None if scores.flagged is None else np.where(known >= 0, wrong, scores.flagged)
+    return replace(scores, values=values, flagged=flagged)
+
+
 def _keep(plan: Plan, recipe: Recipe, scores: Scores) -> tuple[Mask, tuple[int, ...]]:
-    rows, share, cap = plan.undecided, recipe.candidate.cut, plan.config.limit
+    rows, share, limit = plan.undecided, recipe.candidate.cut, plan.config.limit
     if not recipe.choice.shared:
         return np.ones(len(rows), dtype=bool), ()
-    method = (recipe.prefilter, plan.design.prefilters[recipe.prefilter])
-    chosen = cut(*method, scores, rows, [] if share is None else [share], plan.config.seed)[0]
-    # On all the rows, an own cut or a chain may reach further than it did on the folds.
-    if cap is not None and chosen.dropped > cap:
-        ranking = replace(scores, values=np.nan_to_num(scores.values))
-        chosen = cut(*method, ranking, rows, [int(cap * len(rows)) / len(rows)], plan.config.seed)[
-            0
-        ]
+    prefilter, cuts = plan.design.prefilters[recipe.prefilter], [share] if share else []
+    family = cut(recipe.prefilter, prefilter, scores, rows, cuts, plan.config.seed, limit)
+    by_cut = {candidate.cut: candidate for candidate in family}
+    chosen = by_cut[share]
+    # On all the rows, a prefilter's own cut may reach a little further than it did on the folds.
+    if limit is not None and chosen.dropped > by_cut[limit].dropped:
+        chosen = by_cut[limit]
     return chosen.keep, chosen.floored
 
 

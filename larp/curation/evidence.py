@@ -15,6 +15,7 @@ from larp.price.comparison import Comparison
 from larp.price.correction import corrected_balanced_error
 from larp.price.guarantee import guarantee
 from larp.study.conclude import Conclusion, conclude
+from larp.study.splits import copies_of_test_rows
 from larp.study.trial import Trial
 
 _MOST_VALUES = 30
@@ -48,6 +49,8 @@ def gather_evidence(
 def _notes(plan: Plan, fold: Trial) -> list[str]:
     untested = len(np.setdiff1d(plan.undecided.labels, fold.truth.test))
     notes = {
+        "Copies and group mates of test rows were filtered like any other row, so the "
+        "release may still hold them.": copies_of_test_rows(plan.source.dataset).any(),
         f"{untested:,} of the classes had too few rows to hold any out, so no risk and no "
         "guarantee covers them.": untested,
         "The held-out rows share a shortcut with the rest, so trusted rows chose and tested the "

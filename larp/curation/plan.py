@@ -37,7 +37,7 @@ class Plan:
 
     @classmethod
     def resolve(cls, config: CurateConfig, frame: pd.DataFrame | None = None) -> Self:
-        source = read_source(Path(config.data).expanduser() if frame is None else frame, config)
+        source = read_source(Path(config.data) if frame is None else frame, config)
         for column in config.breakdown:
             source.column(column)
         plan = cls(config, source, _design(config, source, LABEL_PREFILTER))
@@ -110,6 +110,7 @@ def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Des
             "prefilters": config.prefilters or default_prefilter,
             "learners": config.learners or (_TABLE_LEARNERS if is_table else []),
             "objective": config.objective,
+            "out": config.out,
             "risk": "balanced-error",
             "seeds": config.folds,
             "first_seed": config.seed * config.folds,
@@ -121,7 +122,4 @@ def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Des
             raise LarpError("The oracle needs the true labels, which only a study has.")
         if source.trusted is None and any(part.needs_trusted for part in prefilter.parts()):
             raise LarpError(f"The prefilter {name!r} needs trusted rows. Give them to --trusted.")
-    if not config.limit:
-        return design
-    usual = config.cuts or next(iter(design.prefilters.values())).parts()[-1].cuts
-    return replace(design, config=study.model_copy(update={"cuts": [*{*usual, config.limit}]}))
+    return replace(design, limit=config.limit or None)

@@ -6,23 +6,23 @@ or a class is ruled out, as is one that does not clearly help the learners on av
 the smallest cut within one standard error of the best wins.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
-from larp.arrays import Floats, Mask
+from larp.arrays import Array, Floats, Integers, Mask
 from larp.curation.config import CurateConfig
+from larp.curation.harms import Changes
 from larp.price.choice import Choice, Objective, choose, cost
-from larp.price.comparison import class_recalls
 from larp.price.intervals import bootstrap
-from larp.price.risks import balanced_error, error
+from larp.price.risks import balanced_error
 from larp.study.candidates import Candidate
+from larp.study.result import Quality
 from larp.study.trial import Trial
 
-_FALSE_VETOES = 0.1  # the chance that luck rules out a harmless candidate, in each kind of check
-_CLEAR_GAIN = 2  # standard errors
+_SMALLEST_JUDGED_CLASS = 10
+_SWOLLEN = 0.1  # honest overlap between classes gets a few percent of their rows flagged
 
 
 @dataclass(frozen=True)
@@ -37,34 +37,31 @@ class Recipe:
     """Why each candidate that was ruled out was."""
 
 
-def choose_recipe(folds: Sequence[Trial], config: CurateConfig) -> Recipe:
+def choose_recipe(folds: Sequence[Trial], config: CurateConfig, labels: Quality) -> Recipe:
     first, candidates = folds[0], folds[0].candidates
-    outputs = np.concatenate([fold.validation_outputs() for fold in folds], axis=-1)
-    truth = np.concatenate([fold.truth.validation for fold in folds])
-    groups = np.concatenate([fold.truth.validation_groups for fold in folds])
+    outputs, truth, groups = _pool_validation(folds)
     dropped = np.mean([[each.dropped for each in fold.candidates] for fold in folds], axis=0)
-
-    # Shaped (draw, learner or class, candidate).
     balanced = bootstrap(lambda weights: balanced_error(outputs, truth, weights), groups)
-    plain = bootstrap(lambda weights: error(outputs, truth, weights), groups)
-    recalls = class_recalls(outputs.swapaxes(0, 1), truth, groups)
-    classes = [f"the recall of {first.design.dataset.classes[label]}" for label in recalls]
-    vetoes = {
-        **dict(_harms(-np.stack(list(recalls.values()), axis=1), classes)),
-        **dict(_harms(plain.mean(axis=1, keepdims=True), ["the learners' mean plain error"])),
-        **dict(_harms(plain, [f"the plain error of {name}" for name in first.fits])),
-        **dict(_harms(balanced, [f"the balanced error of {name}" for name in first.fits])),
-    }
 
-    sound = ~np.isin(np.arange(len(candidates)), list(vetoes))
+    changes, classes = Changes.of(outputs, truth, groups), first.design.dataset.classes
+    excused = _contamination(first) * (labels == "noisy")
+    vetoes = changes.harms(list(first.fits), classes, excused)
+    harmless = ~np.isin(np.arange(len(candidates)), list(vetoes))
     # With few rows a harm can hide in the noise, so a cut must also show that it helps.
-    sound[1:] &= _standardised_rise(balanced.mean(axis=1))[1:] < -_CLEAR_GAIN
-    allowed = sound & _within(config.max_drop, candidates, dropped)
+    sound = harmless & changes.clearly_help()
+    sound[0] = True
+    shared = unlimited = smallest_good_cut(balanced, dropped, sound, config.objective)
+
+    within_cap = _within(config.max_drop, candidates, dropped)
     if config.drop is not None:
-        allowed = np.array([each.cut == config.drop for each in candidates])
-    shared, unlimited = (
-        smallest_good_cut(balanced, dropped, mask, config.objective) for mask in (allowed, sound)
-    )
+        fixed = np.array([each.cut == config.drop for each in candidates])
+        shared = smallest_good_cut(balanced, dropped, fixed, config.objective)
+    elif not within_cap[unlimited]:
+        # The ranking has proved itself, so follow it as far as the cap unless that does harm.
+        ranking = np.array(
+            [each.prefilter == candidates[unlimited].prefilter for each in candidates]
+        )
+        shared = int(np.where(ranking & within_cap & harmless, dropped, 0).argmax())
     return Recipe(
         choice=Choice(shared, choose(balanced[0], dropped, config.objective).own_best),
         # With no cut, the first prefilter still scores the rows for the curator to look at.
@@ -84,17 +81,29 @@ def smallest_good_cut(risks: Floats, dropped: Floats, allowed: Mask, objective: 
     return int(np.where(good, dropped, np.inf).argmin())
 
 
-def _harms(losses: Floats, names: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yield each candidate that raises one of the losses above the first's, beyond noise."""
-    z = _standardised_rise(losses)
-    for candidate in np.flatnonzero(z.max(axis=0) > -ndtri(_FALSE_VETOES / len(names))):
-        yield int(candidate), names[z[:, candidate].argmax()]
+def _pool_validation(folds: Sequence[Trial]) -> tuple[Array, Integers, Integers]:
+    """Leave out classes so small that one row's luck would drown every other class."""
+    outputs = np.concatenate([fold.validation_outputs() for fold in folds], axis=-1)
+    truth = np.concatenate([fold.truth.validation for fold in folds])
+    groups = np.concatenate([fold.truth.validation_groups for fold in folds])
+    sizes = np.bincount(truth)[truth]
+    judged = sizes >= min(_SMALLEST_JUDGED_CLASS, np.median(sizes))
+    return outputs[..., judged], truth[judged], groups[judged]
 
 
-def _standardised_rise(losses: Floats) -> Floats:
-    """How far each candidate's loss is above the first's, in paired standard errors."""
-    rise = losses - losses[..., :1]
-    return np.asarray(rise[0] / rise[1:].std(axis=0).clip(1e-9))
+def _contamination(fold: Trial) -> Floats:
+    """The share of each label that a prefilter flags, where that is large.
+
+    When wrong labels swell a class, learners that stop copying them seem to lose its recall.
+    """
+    labels, classes = fold.truth.train, len(fold.design.dataset.classes)
+    flagged = [
+        np.bincount(labels, ~each.keep, classes) for each in fold.candidates if each.cut is None
+    ]
+    shares = np.max([np.zeros(classes), *flagged], axis=0) / np.bincount(
+        labels, None, classes
+    ).clip(1)
+    return np.where(shares >= _SWOLLEN, shares, 0)
 
 
 def _within(cap: float | None, candidates: Sequence[Candidate], dropped: Floats) -> Mask:

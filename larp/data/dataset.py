@@ -97,3 +97,16 @@ class Dataset:
             groups=self.groups[rows],
             is_test=None if self.is_test is None else self.is_test[rows],
         )
+
+    def joined(self, other: Self) -> Self:
+        """Return these rows and then the other's, which must come from the same dataset."""
+        return replace(
+            self,
+            features=pd.concat([self.table, other.table], ignore_index=True)
+            if self.modality == "table"
+            else np.concatenate([self.images, other.images]),
+            labels=np.append(self.labels, other.labels),
+            ids=np.append(self.ids, other.ids),
+            groups=np.append(self.groups, other.groups),
+            is_test=None,
+        )

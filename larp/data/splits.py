@@ -6,6 +6,8 @@ import pandas as pd
 from larp.arrays import Floats, Integers
 from larp.data.dataset import Dataset
 
+_GROUPS_PER_CLASS = 5
+
 
 def hold_out(rows: Dataset, count: int, rng: np.random.Generator) -> tuple[Dataset, Dataset]:
     """Return about `count` rows and the rest. Under one generator, smaller draws are nested."""
@@ -28,6 +30,10 @@ def _positions(rows: Dataset, rng: np.random.Generator) -> Floats:
         rows.groups, return_index=True, return_inverse=True, return_counts=True
     )
     shuffled = pd.Series(sizes).iloc[rng.permutation(len(sizes))]
-    by_class = shuffled.groupby(rows.labels[first_row][shuffled.index])
+    strata = rows.labels[first_row]
+    # A few large groups, such as sites, cannot be balanced by class and still fill every split.
+    if len(sizes) < min(_GROUPS_PER_CLASS * len(rows.classes), len(rows) / 2):
+        strata = np.zeros_like(strata)
+    by_class = shuffled.groupby(strata[shuffled.index])
     midpoints = (by_class.cumsum() - shuffled / 2) / by_class.transform("sum")
     return midpoints.sort_index().to_numpy()[group_of_row]

@@ -1,13 +1,15 @@
 """`manifest.json`: what a release holds, and all that is needed to make it again."""
 
 import hashlib
+import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
+from larp.data.files import Source
 from larp.errors import LarpError
-from larp.store import digest, replacing
+from larp.store import replacing
 
 NAME = "manifest.json"
 
@@ -18,6 +20,8 @@ class Manifest(BaseModel, frozen=True):
     """The SHA-256 of every other file, by its path in the release."""
     sources: list[str]
     """The SHA-256 of every input file. Their paths are private."""
+    content: str
+    """A hash of the input's cells, since a DataFrame has no file."""
     config: dict[str, Any]
     seed: int
     versions: dict[str, str]
@@ -41,12 +45,20 @@ class Manifest(BaseModel, frozen=True):
     @property
     def release_id(self) -> str:
         """The same wherever the release is moved, and after its datasheet is filled in."""
-        return digest(self.files.get("decisions.csv"), self.files.get("result.json"))[:16]
+        evidence = f"{self.files.get('decisions.csv')} {self.files.get('result.json')}"
+        return hashlib.sha256(evidence.encode()).hexdigest()[:16]
 
 
 def hash_files(folder: Path) -> dict[str, str]:
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / NAME)
     return {path.relative_to(folder).as_posix(): _sha256(path) for path in files}
+
+
+def hash_content(source: Source) -> str:
+    content = hashlib.sha256()
+    for name in source.column_names:
+        content.update(json.dumps([name, *source.column(name).tolist()]).encode())
+    return content.hexdigest()
 
 
 def _sha256(path: Path) -> str:

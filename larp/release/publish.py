@@ -1,5 +1,6 @@
 """Write a release whole, or not at all."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from larp.curation.result import CurationResult
 from larp.errors import LarpError
 from larp.home import state_folder
 from larp.release.croissant import write_croissant
-from larp.release.manifest import Manifest, hash_files
+from larp.release.manifest import Manifest, hash_content, hash_files
 from larp.release.spreadsheet import write_decisions
 from larp.report.files import write_files
 from larp.report.page import render
@@ -28,8 +29,10 @@ def check_destination(config: CurateConfig) -> None:
     out = config.out.resolve()
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise LarpError(f"{config.out} is in use, and larp replaces nothing. Choose a new --out.")
+    if out == Path.cwd() or os.path.ismount(out):
+        raise LarpError(f"A release is moved into place whole, so name a folder inside {out}.")
     for given in (Path(config.data), config.test, config.trusted):
-        if given and out.is_relative_to(given.expanduser().resolve()):
+        if given and out.is_relative_to(given.resolve()):
             raise LarpError(f"{config.out} is inside the input {given}. Choose another --out.")
 
 
@@ -50,6 +53,7 @@ def publish(plan: Plan, verdict: Verdict, conclusion: Conclusion, result: Curati
         manifest = Manifest(
             files=hash_files(release),
             sources=sorted(source.files.values()),
+            content=hash_content(source),
             config=result.config,
             seed=plan.config.seed,
             versions=result.versions,

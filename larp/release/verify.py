@@ -7,8 +7,8 @@ import pandas as pd
 
 from larp.data.files import ReadOptions, read_source
 from larp.errors import LarpError
-from larp.release import croissant, spreadsheet
-from larp.release.manifest import Manifest, hash_files
+from larp.release import croissant
+from larp.release.manifest import Manifest, hash_content, hash_files
 from larp.release.publish import DATASHEET
 
 _FOR_THE_CURATOR = (DATASHEET, croissant.NAME)
@@ -33,7 +33,7 @@ def verify(
         manifest = manifest.model_copy(update={"files": manifest.files | edited})
     problems = list(_file_problems(manifest.files, found))
     if source is not None and not problems:
-        problems = list(_source_problems(release, manifest, source, image_folder))
+        problems = list(_source_problems(manifest, source, image_folder))
     if problems:
         more = f" And {len(problems) - _MOST_PROBLEMS:,} more." * (len(problems) > _MOST_PROBLEMS)
         raise LarpError(f"{release} does not verify. {' '.join(problems[:_MOST_PROBLEMS])}{more}")
@@ -54,7 +54,7 @@ def _file_problems(expected: dict[str, str], found: dict[str, str]) -> Iterator[
 
 
 def _source_problems(
-    release: Path, manifest: Manifest, data: pd.DataFrame | Path | str, image_folder: Path | None
+    manifest: Manifest, data: pd.DataFrame | Path | str, image_folder: Path | None
 ) -> Iterator[str]:
     how = {
         name: manifest.config[name] for name in manifest.config.keys() & ReadOptions.model_fields
@@ -65,12 +65,5 @@ def _source_problems(
     for path, sha256 in source.files.items():
         if sha256 not in known:
             yield f"{path} is not a file that the release was made from."
-
-    decided = pd.read_csv(release / spreadsheet.NAME, dtype=str, keep_default_na=False)
-    if len(decided) != len(source.rows):
-        yield f"The source has {len(source.rows):,} rows, but the decisions {len(decided):,}."
-        return
-    for column in ("id", "label"):
-        differs = decided[column] != spreadsheet.as_inert_text(source.rows[column])
-        if differs.any():
-            yield f"The source has another {column} in row {differs.argmax()}."
+    if hash_content(source) != manifest.content:
+        yield "The source's rows are not those that the release was made from."

@@ -52,8 +52,12 @@ def cut(
     train: Dataset,
     cuts: Sequence[float] | None,
     seed: int,
+    limit: float | None = None,
 ) -> list[Candidate]:
-    """Make a candidate for each of `cuts` (by default the prefilter's), and for its own cut."""
+    """Make a candidate for each of `cuts` (by default the prefilter's), and for its own cut.
+
+    A `limit` is one more cut, which counts the rows that a chain's first stages drop.
+    """
     if scores.values.shape != (len(train),) or np.isnan(scores.values).any():
         raise LarpError(f"The prefilter {name!r} must give one number, never NaN, for each row.")
     is_reference = isinstance(prefilter, Oracle)
@@ -62,6 +66,8 @@ def cut(
     counts: dict[float | None, int] = {
         share: certain + round(share * (len(train) - certain)) for share in sorted(shares)
     }
+    if limit is not None:
+        counts[limit] = rows_within(limit, len(train))
     if scores.flagged is not None:
         counts[None] = int(scores.flagged.sum())
 
@@ -78,6 +84,10 @@ def cut(
         )
         for share, count in counts.items()
     ]
+
+
+def rows_within(share: float, rows: int) -> int:
+    return int(round(share * rows, 6))  # 0.29 * 100 is just under 29
 
 
 def _drop_rank(scores: Scores, train: Dataset, seed: int) -> Integers:

@@ -11,7 +11,6 @@ from larp.prefilters.base import Finding
 from larp.price.comparison import Comparison, class_recalls
 from larp.price.intervals import Estimate
 from larp.price.risks import plain
-from larp.store import digest
 from larp.study.candidates import ROWS_KEPT_PER_CLASS
 from larp.study.result import ClassResult, Cut, DataSummary, Quality, SeedChoice, StudyResult
 from larp.study.splits import copies_of_test_rows
@@ -58,6 +57,7 @@ def conclude(
         config=design.config.decisive(),
         device=device,
         versions=installed_versions(),
+        folder=design.folder,
     )
     risks = pd.DataFrame([row for trial in trials for row in _risk_rows(trial, labels)])
     return Conclusion(result, risks, first.findings)
@@ -66,8 +66,8 @@ def conclude(
 def _data_summary(trials: Sequence[Trial]) -> DataSummary:
     design, truth = trials[0].design, trials[0].truth
     return DataSummary(
-        name=design.config.decisive()["data"],
-        digest=digest(design.dataset)[:16],
+        name=design.config.data_name,
+        digest=design.data_digest,
         rows={
             "train": len(truth.train),
             "trusted": truth.trusted_rows,
@@ -114,7 +114,7 @@ def _notes(trials: Sequence[Trial]) -> Iterator[str]:
     if len(trials) == 1:
         yield "With one seed, the intervals leave out the variation between seeds."
     if copies := copies_of_test_rows(dataset).sum():
-        yield f"{copies:,} rows were not trained on, as copies of test rows or of their groups."
+        yield f"No fit used the {copies:,} rows that are copies of test rows, or in their groups."
     floored = {label for trial in trials for label in trial.candidates[trial.choice.shared].floored}
     if floored:
         names = ", ".join(dataset.classes[label] for label in sorted(floored))

@@ -1,6 +1,6 @@
 """One typed configuration for the TOML file, the flags, the Python call and Prefect's form."""
 
-import re
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +13,7 @@ from pydantic import (
     JsonValue,
     PositiveInt,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -20,7 +21,6 @@ from larp.corruptions import CORRUPTIONS
 from larp.data.files import ReadOptions
 from larp.errors import LarpError, explain
 from larp.price.choice import Objective
-from larp.seeds import derive_seed
 
 
 class Settings(BaseModel):
@@ -80,13 +80,12 @@ class CorruptionSpec(MethodSpec):
 
 
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
-_PATH_AS_TEXT = BeforeValidator(lambda given: str(given) if isinstance(given, Path) else given)
 
 
 class RunConfig(Settings, ReadOptions):
     """What a study and a curation have in common."""
 
-    data: Annotated[str, _PATH_AS_TEXT]
+    data: str
     prefilters: Annotated[list[MethodSpec], _ONE_OR_MORE] = Field(default_factory=list)
     """By default, the one that suits the damage."""
     learners: Annotated[list[LearnerSpec], _ONE_OR_MORE] = Field(default_factory=list)
@@ -96,11 +95,22 @@ class RunConfig(Settings, ReadOptions):
     workers: PositiveInt | None = None
     """Processes that fit, each on one core. By default, one for each core."""
 
+    @field_validator(
+        "data", "test", "trusted", "image_folder", "out", mode="before", check_fields=False
+    )
+    @classmethod
+    def _expand_home(cls, given: Any) -> Any:
+        return os.path.expanduser(given) if isinstance(given, str | Path) else given  # noqa: PTH111
+
+    @property
+    def data_name(self) -> str:
+        return Path(os.path.abspath(self.data)).name  # noqa: PTH100  (names a link, not its target)
+
     def decisive(self) -> dict[str, Any]:
         """The settings that can change a result. Being published, paths lose their folders."""
         unused = {name for name in ReadOptions.model_fields if self._is_default(name)}
         settings = self.model_dump(exclude={"workers", "out", *unused}, exclude_none=True)
-        settings["data"] = Path(self.data)
+        settings["data"] = self.data_name
         return {
             key: each.name if isinstance(each, Path) else each for key, each in settings.items()
         }
@@ -112,7 +122,7 @@ class RunConfig(Settings, ReadOptions):
 class StudyConfig(RunConfig):
     """If this data were corrupted like so, what would a shared filter cost each learner?"""
 
-    data: Annotated[str, _PATH_AS_TEXT] = "digits"
+    data: str = "digits"
     """A dataset's name, a file or folder, or the import path of a function that gives a Dataset."""
     corruptions: Annotated[list[CorruptionSpec], _ONE_OR_MORE] = Field(
         default_factory=lambda: [CorruptionSpec(name="flip", rate=0.2)]
@@ -142,12 +152,4 @@ class StudyConfig(RunConfig):
     @property
     def title(self) -> str:
         damage = " and ".join(map(str, self.corruptions)) or "no corruption"
-        return f"{Path(self.data).name} with {damage}"
-
-    @property
-    def folder(self) -> Path:
-        """Only the same study again can overwrite a default folder."""
-        slug = re.sub(r"[^\w.]+", "-", self.title)[:60]
-        return self.out or Path(
-            "larp-results", f"{slug}-{derive_seed(self.model_dump(exclude={'workers'})):08x}"
-        )
+        return f"{self.data_name} with {damage}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -23,6 +24,8 @@ from larp.prefilters.chain import Chain
 from larp.price import RISKS
 from larp.price.risks import Risk
 from larp.registry import Registry
+from larp.seeds import derive_seed
+from larp.store import digest
 from larp.study.config import CorruptionSpec, LearnerSpec, MethodSpec, StudyConfig
 
 M = TypeVar("M", bound=Method)
@@ -44,6 +47,8 @@ class Design:
     risk: Risk
     source: Source | None
     """The files behind the dataset, unless it is a named one."""
+    limit: float | None = None
+    """A share of all rows to try dropping, for a curator who has capped or fixed it."""
 
     @classmethod
     def resolve(cls, config: StudyConfig, given: pd.DataFrame | Source | None = None) -> Self:
@@ -71,6 +76,17 @@ class Design:
             source=source,
         )
 
+    @cached_property
+    def data_digest(self) -> str:
+        return digest(self.dataset)[:16]
+
+    @property
+    def folder(self) -> Path:
+        """Only the same study of the same data can overwrite a default folder."""
+        slug = re.sub(r"[^\w.]+", "-", self.config.title)[:60]
+        study = derive_seed(self.config.model_dump(exclude={"workers"}), self.data_digest)
+        return self.config.out or Path("larp-results", f"{slug}-{study:08x}")
+
     @property
     def seeds(self) -> range:
         return range(self.config.first_seed, self.config.first_seed + self.config.seeds)
@@ -82,7 +98,7 @@ def _load(
     if given is None and _is_name(config.data):
         return _load_named(config), None
     if not isinstance(given, Source):
-        given = read_source(Path(config.data).expanduser() if given is None else given, config)
+        given = read_source(Path(config.data) if given is None else given, config)
     return given.dataset, given
 
 

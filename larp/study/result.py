@@ -1,8 +1,9 @@
 """What a study found. `result.json` is a `StudyResult`."""
 
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from larp.errors import LarpError
 from larp.price.comparison import LearnerRisks, WorstRisk
@@ -68,6 +69,8 @@ class StudyResult(BaseModel, frozen=True):
     config: dict[str, Any]
     device: str
     versions: dict[str, str]
+    folder: Path = Field(default=Path(), exclude=True)
+    """Where the files are. It is left out of them."""
 
     @property
     def shared_dropped(self) -> float:

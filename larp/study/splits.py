@@ -87,7 +87,7 @@ def _draw(pool: Dataset, count: float, split: str, *seed: int) -> tuple[Dataset,
         raise LarpError(
             f"Cannot set {round(count):,} {split} rows aside from {len(pool):,} rows in "
             f"{len(np.unique(pool.groups)):,} groups and {len(pool.classes):,} classes. "
-            f"Use more data, or change {split}_rows."
+            f"Use more data or finer groups, or in a study change {split}_rows."
         )
     return held, rest
 

@@ -35,7 +35,12 @@ def read(frame: pd.DataFrame) -> Table:
         columns[str(name)] = from_arrow(values)
 
     def write(keep: Mask, folder: Path) -> None:
-        frame[keep].to_parquet(folder / "data.parquet")
+        kept = frame[keep]
+        # A value that only dropped rows have must not be published in the list of categories.
+        for name in kept.select_dtypes("category"):
+            if not kept[name].cat.ordered:
+                kept[name] = kept[name].cat.remove_unused_categories()
+        kept.to_parquet(folder / "data.parquet")
 
     notes = [f"Parquet has no type for {name!r}, so it is published as text." for name in as_text]
     return Table(_NAME, columns, range(len(frame)), write, embedded=embedded, notes=notes)

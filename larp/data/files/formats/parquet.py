@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from larp.arrays import Mask
@@ -60,5 +61,16 @@ def _write(path: Path, batch_rows: int, keep: Mask, folder: Path) -> None:
     done = 0
     with pq.ParquetWriter(folder / path.name, pq.read_schema(path), compression=compression) as out:
         for batch in _batches(path, batch_rows):
-            out.write_batch(batch.filter(keep[done : done + len(batch)]))
+            kept = batch.filter(keep[done : done + len(batch)])
+            columns = map(_without_unused_categories, kept.columns)
+            out.write_batch(pa.record_batch(list(columns), schema=kept.schema))
             done += len(batch)
+
+
+def _without_unused_categories(column: pa.Array) -> pa.Array:
+    """A value that only dropped rows have must not be published in the list of categories."""
+    if not pa.types.is_dictionary(column.type) or column.type.ordered:
+        return column
+    used = column.indices.drop_null().unique().sort()
+    indices = pc.index_in(column.indices, used).cast(column.type.index_type)
+    return pa.DictionaryArray.from_arrays(indices, column.dictionary.take(used))
