@@ -12,7 +12,7 @@ import larp
 from larp.corruptions.label_noise import Flip, NextClass, Transition
 from larp.prefilters.committee import Committee, noise, rows
 from larp.prefilters.committee.discriminants import LinearDiscriminant, QuadraticDiscriminant
-from larp.prefilters.committee.forest import Forest
+from larp.prefilters.committee.forest import GreedyForest, RandomisedForest
 from larp.prefilters.committee.kernel import KernelRidge
 
 
@@ -119,6 +119,19 @@ def test_rows_beyond_the_sample_are_scored_as_well(monkeypatch):
     assert f1_score(wrong, Committee().score(train, None, seed=0).flagged) > 0.92
 
 
+def test_long_tailed_columns_do_not_hide_a_simple_boundary():
+    normal = np.random.default_rng(0).normal(size=(1500, 8))
+    labels, wrong = flip((normal[:, 0] + normal[:, 1] > 0).astype(int), 0.2, seed=1)
+    assert f1_score(wrong, larp.score(np.exp(2.5 * normal), labels)["flagged"]) > 0.88
+
+
+def test_sharp_rules_are_found_among_useless_columns():
+    features = np.random.default_rng(0).random((1500, 20))
+    truth = ((features[:, 0] > 0.3) & (features[:, 1] < 0.6)) ^ (features[:, 2] > 0.8)
+    labels, wrong = flip(truth.astype(int), 0.15, seed=1)
+    assert f1_score(wrong, larp.score(features, labels)["flagged"]) > 0.9
+
+
 def test_many_classes():
     rng = np.random.default_rng(0)
     truth = np.arange(120).repeat(12)
@@ -139,7 +152,8 @@ def test_the_number_of_threads_changes_nothing(digits):
 
 
 MEMBERS = {
-    "forest": lambda X, y, rng: Forest(X, y, 8, rng),
+    "greedy": lambda X, y, rng: GreedyForest(X, y, 8, rng),
+    "randomised": lambda X, y, rng: RandomisedForest(X, y, 8, rng),
     "kernel": lambda X, y, rng: KernelRidge(X, y, np.ones(3), rng),
     "linear": lambda X, y, rng: LinearDiscriminant(X, np.ones(3)),
     "quadratic": lambda X, y, rng: QuadraticDiscriminant(X, np.ones(3)),

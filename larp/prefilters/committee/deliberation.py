@@ -11,8 +11,8 @@ from larp.prefilters.committee.panel import Panel
 from larp.prefilters.committee.pooling import Pool
 from larp.prefilters.committee.rows import Rows
 
-_FIRST_TREES, _FIRST_ROUNDS = 20, 3
-_FINAL_TREES, _FINAL_ROUNDS = 48, 2
+_FIRST_TREES, _FIRST_ROUNDS = 16, 3
+_FINAL_TREES, _FINAL_ROUNDS = 40, 2
 _FIRST_GUESS_OF_NOISE = 0.1
 _FIRST_LENIENCY = 0.8
 _MOST_CELLS_TO_POOL = 1_000_000

@@ -41,6 +41,6 @@ def _confusions(verdict: Verdict, classes: Sequence[str]) -> list[str]:
 
 
 def _names(chosen: Mask, classes: Sequence[str]) -> str:
-    names = [repr(classes[label]) for label in np.flatnonzero(chosen)]
+    names = [repr(classes[label]) for label in np.flatnonzero(chosen).tolist()]
     more = len(names) - _MOST_NAMES
     return ", ".join(names[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")

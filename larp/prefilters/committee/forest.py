@@ -1,18 +1,18 @@
-"""Extremely randomised trees, whose leaves are relabelled without growing them again."""
+"""Forests whose leaves are relabelled without growing them again."""
 
 import math
+from abc import abstractmethod
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 from sklearn import config_context
 from sklearn.preprocessing import normalize
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from larp.arrays import Floats, Integers, Mask
 from larp.prefilters.committee.member import Member
 from larp.threads import in_threads
 
-_MOST_ROWS_TO_GROW_ON = 6000
 _MOST_CLASSES_TO_GROW_ON = 32
 _LEAST_VOTE = 0.005
 """Smaller probabilities are left out, so that the votes of many classes stay sparse."""
@@ -21,6 +21,8 @@ _SMOOTHING = 0.04
 
 class Forest(Member[csr_array]):
     """Each tree learns from half of the folds and votes on the others."""
+
+    most_rows_to_grow_on = 6000
 
     def __init__(
         self, features: list[Floats], targets: list[Floats], trees: int, rng: np.random.Generator
@@ -31,7 +33,7 @@ class Forest(Member[csr_array]):
         rows, classes = np.vstack(features), np.hstack(targets).argmax(axis=0)
         seen = np.repeat(self._learns_from, [len(fold) for fold in features], axis=1)
         self._trees = in_threads(
-            lambda plan: _grow(rows, classes, *plan).tree_,
+            lambda plan: self._grow(rows, classes, *plan).tree_,
             zip(seen, rng.spawn(len(seen)), strict=True),
         )
         self._first_node = np.cumsum([0, *(tree.node_count for tree in self._trees)])
@@ -67,18 +69,38 @@ class Forest(Member[csr_array]):
         marks = np.ones(len(reached), dtype=np.float32)
         return csr_array((marks, reached, starts), shape=(len(features), self._first_node[-1]))
 
+    def _grow(
+        self, features: Floats, classes: Integers, seen: Mask, rng: np.random.Generator
+    ) -> DecisionTreeClassifier:
+        rows = rng.permutation(np.flatnonzero(seen))[: self.most_rows_to_grow_on]
+        # A tree's time and memory grow with its classes, so each merges many in its own way.
+        merged = rng.permutation(classes.max() + 1) % _MOST_CLASSES_TO_GROW_ON
+        tree = self._seedling(features.shape[1], int(merged.max()) + 1, int(rng.integers(2**31)))
+        with config_context(skip_parameter_validation=True):
+            return tree.fit(features[rows], merged[classes[rows]], check_input=False)
 
-def _grow(
-    features: Floats, classes: Integers, seen: Mask, rng: np.random.Generator
-) -> ExtraTreeClassifier:
-    rows = rng.permutation(np.flatnonzero(seen))[:_MOST_ROWS_TO_GROW_ON]
-    # A tree's time and memory grow with its classes, so each merges many of them in its own way.
-    merged = rng.permutation(classes.max() + 1) % _MOST_CLASSES_TO_GROW_ON
-    columns = features.shape[1]
-    tree = ExtraTreeClassifier(
-        min_samples_leaf=2,
-        max_features=min(columns, max(2, int(1.5 * math.sqrt(columns)))),
-        random_state=rng.integers(2**31),
-    )
-    with config_context(skip_parameter_validation=True):
-        return tree.fit(features[rows], merged[classes[rows]], check_input=False)
+    @abstractmethod
+    def _seedling(self, columns: int, classes: int, seed: int) -> DecisionTreeClassifier: ...
+
+
+class RandomisedForest(Forest):
+    """Splits at random places, down to tiny leaves. It follows smooth and local structure."""
+
+    def _seedling(self, columns: int, classes: int, seed: int) -> DecisionTreeClassifier:
+        tried = min(columns, max(2, int(1.5 * math.sqrt(columns))))
+        return ExtraTreeClassifier(min_samples_leaf=2, max_features=tried, random_state=seed)
+
+
+class GreedyForest(Forest):
+    """Takes the best few splits. It finds sharp rules, and the columns that matter among many."""
+
+    most_rows_to_grow_on = 3000
+
+    def _seedling(self, columns: int, classes: int, seed: int) -> DecisionTreeClassifier:
+        return DecisionTreeClassifier(
+            min_samples_leaf=5,
+            max_depth=10,
+            max_leaf_nodes=12 + 4 * classes,
+            max_features=math.ceil(min(0.6 * columns, 3 * math.sqrt(columns))),
+            random_state=seed,
+        )

@@ -59,8 +59,8 @@ class KernelRidge(Member[Floats]):
 
 
 def _draw_landmarks(targets: Floats, rng: np.random.Generator) -> Integers:
-    """More classes get more landmarks, and rare classes more than their share."""
+    """More classes and rows get more landmarks, and rare classes more than their share."""
     classes, rows = targets.shape
     chances = 1 / np.sqrt(targets.sum(axis=1, dtype=np.float64) + 1)[targets.argmax(axis=0)]
-    count = min(rows, 250 + 25 * classes, _MOST_LANDMARKS)
+    count = min(rows, 250 + classes * max(25, rows // 300), _MOST_LANDMARKS)
     return rng.choice(rows, count, replace=False, p=chances / chances.sum())

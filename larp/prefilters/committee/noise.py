@@ -13,7 +13,7 @@ from larp.prefilters.committee.counting import count_by_label
 _STRICT, _LENIENT = 24, 4
 """A row is an anchor of a class by its belief in that class to this power."""
 _LEAST_ANCHOR_SHARE, _LEAST_ANCHORS, _MOST_ANCHOR_SHARE = 0.1, 15, 0.6
-_LEAST_EVIDENCE = 4
+_LEAST_EVIDENCE = 3
 """A log likelihood ratio, which chance alone reaches a few times in a hundred."""
 _LEAST_RATE = 1e-4
 
@@ -43,14 +43,17 @@ def recognised(beliefs: Floats, labels: Integers) -> Mask:
     """For each class, do the rows that look most like it carry its label, beyond chance?"""
     least_purity = 1 / np.sqrt(2 * len(beliefs))
     evidence = np.zeros(len(beliefs))
-    for label, size in enumerate(np.bincount(labels, minlength=len(beliefs))):
+    sizes = np.bincount(labels, minlength=len(beliefs))
+    for label, size in enumerate(sizes):
         likeliest = np.argpartition(-beliefs[label], size - 1)[:size]
         hits = labels[likeliest[np.argsort(-beliefs[label, likeliest])]] == label
         taken = np.arange(1, size + 1)
         purity, base = hits.cumsum() / taken, size / len(labels)
         ratios = taken * (rel_entr(purity, base) + rel_entr(1 - purity, 1 - base))
         evidence[label] = ratios.max(initial=0, where=purity >= max(base, least_purity))
-    return evidence >= _LEAST_EVIDENCE
+    # A majority can hardly be purer than chance. It is known by what clearly stands out from it.
+    is_background = (sizes > len(labels) / 2) & (evidence.max() >= 1.5 * _LEAST_EVIDENCE)
+    return np.asarray((evidence >= _LEAST_EVIDENCE) | is_background)
 
 
 def lookalike_share(beliefs: Floats, labels: Integers) -> float:
@@ -61,7 +64,7 @@ def lookalike_share(beliefs: Floats, labels: Integers) -> float:
     classes, rows = beliefs.shape
     if classes == 2:
         return 0
-    plain = beliefs.max(axis=0) ** 8 * (beliefs.argmax(axis=0) != labels)
+    plain = beliefs.max(axis=0) ** _STRICT * (beliefs.argmax(axis=0) != labels)
     outranked = np.sum(beliefs < beliefs[labels, np.arange(rows)], axis=0) / (classes - 2)
     # A few mistakes are the committee's own, and those always name a lookalike.
     lean = plain @ (2 * outranked - 1) / (plain.sum() + 20 + 0.01 * rows)

@@ -6,13 +6,14 @@ import numpy as np
 
 from larp.arrays import Floats
 from larp.prefilters.committee.discriminants import LinearDiscriminant, QuadraticDiscriminant
-from larp.prefilters.committee.forest import Forest
+from larp.prefilters.committee.forest import GreedyForest, RandomisedForest
 from larp.prefilters.committee.kernel import KernelRidge
 from larp.prefilters.committee.member import Member
 from larp.prefilters.committee.rows import Rows
 from larp.threads import in_threads
 
 _MOST_QUADRATIC_CLASSES = 100
+_LEAST_RELEVANCE = 1e-3
 
 
 class Panel:
@@ -21,10 +22,11 @@ class Panel:
     def __init__(self, sample: Rows, targets: Floats, trees: int, rng: np.random.Generator) -> None:
         self._starts = np.flatnonzero(np.diff(sample.folds)) + 1
         by_fold, targets_by_fold = np.split(sample.features, self._starts), self._split(targets)
-        forest = Forest(by_fold, targets_by_fold, trees, rng)
-        relevance = _relevance(forest.importances, sample.features)
+        greedy = GreedyForest(by_fold, targets_by_fold, trees // 2, rng)
+        relevance = _relevance(greedy.importances, sample.features)
         self._members: list[Member[Any]] = [
-            forest,
+            greedy,
+            RandomisedForest(by_fold, targets_by_fold, trees, rng),
             KernelRidge(by_fold, targets_by_fold, relevance, rng),
             LinearDiscriminant(by_fold, np.ones_like(relevance)),
         ]
@@ -54,5 +56,5 @@ class Panel:
 
 def _relevance(importances: Floats, features: Floats) -> Floats:
     """Scale the columns, so that those which the trees found useless count little in distances."""
-    relative = importances / (importances.mean() or 1) + 1e-3
+    relative = importances / (importances.mean() or 1) + _LEAST_RELEVANCE
     return np.asarray(np.sqrt(relative / (features.var(axis=0) + 0.5), dtype=np.float32))

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from larp.arrays import Floats, Integers, Mask
+from larp.prefilters.committee.taming import tame
 
 _LEAST_WITNESSES = 3
-_MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 50_000, 30_000_000
-_FARTHEST = 5
-"""Features are clipped to this many standard deviations."""
+_MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 50_000, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Rows:
             rows = replace(rows, probabilities=rows.probabilities[:, classes])
         return replace(
             rows,
-            features=np.ascontiguousarray(rows.features.clip(-_FARTHEST, _FARTHEST), np.float32),
+            features=tame(rows.features),
             labels=classes.cumsum()[rows.labels] - 1,
             folds=np.unique(rows.folds, return_inverse=True)[1],
             classes=int(classes.sum()),
