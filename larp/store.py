@@ -57,6 +57,11 @@ def _map_into_memory(path: Path) -> object:
     return joblib.load(path, mmap_mode="r")
 
 
+def unmap_all() -> None:
+    """A deleted file keeps its disk space for as long as it is mapped."""
+    _map_into_memory.cache_clear()
+
+
 @dataclass(frozen=True)
 class Cache:
     """Finished scores and fits, under a digest of everything that decides them."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from loky import cpu_count
 
 from larp.home import state_folder
-from larp.store import Cache, Ref
+from larp.store import Cache, Ref, unmap_all
 from larp.study import jobs
 from larp.study.config import RunConfig
 from larp.tasks.progress import Progress
@@ -77,6 +77,7 @@ class Workbench:
         for device, workers in self._workers.items():
             self._queues[device].shutdown(wait=False, cancel_futures=True)
             workers.close()
+        unmap_all()
 
 
 @contextmanager

@@ -97,12 +97,9 @@ def _contamination(fold: Trial) -> Floats:
     When wrong labels swell a class, learners that stop copying them seem to lose its recall.
     """
     labels, classes = fold.truth.train, len(fold.design.dataset.classes)
-    flagged = [
-        np.bincount(labels, ~each.keep, classes) for each in fold.candidates if each.cut is None
-    ]
-    shares = np.max([np.zeros(classes), *flagged], axis=0) / np.bincount(
-        labels, None, classes
-    ).clip(1)
+    sizes, shares = np.bincount(labels, minlength=classes).clip(1), np.zeros(classes)
+    for own_cut in (each for each in fold.candidates if each.cut is None):
+        shares = np.maximum(shares, np.bincount(labels, ~own_cut.keep, classes) / sizes)
     return np.where(shares >= _SWOLLEN, shares, 0)
 
 
