@@ -45,7 +45,9 @@ def run(cache: Memory) -> None:
         data: {" ".join(damage) or "clean": _alarms(data, damage) for damage in NO_SHORTCUT}
         for data in SETTINGS
     }
-    print_table("Shortcuts reported where there is none", pd.DataFrame(alarms).rename_axis("data"))
+    print_table(
+        "Shortcuts reported where there is none", pd.DataFrame(alarms).rename_axis("damage")
+    )
 
 
 def _recovery(data: str, name: str, rate: float, params: Any, out: Path) -> dict[str, Any]:

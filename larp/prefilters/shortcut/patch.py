@@ -4,7 +4,7 @@ import numpy as np
 
 from larp.arrays import Floats
 from larp.data.dataset import Dataset
-from larp.data.splits import hold_out
+from larp.data.splits import assign_folds, hold_out
 from larp.prefilters.base import Finding, Scores
 from larp.prefilters.shortcut.evidence import measure_gap
 from larp.prefilters.shortcut.patch_search import Patch, find_patches
@@ -16,11 +16,13 @@ _COMMON, _CRISP = 0.15, 32  # a share of the class, and a distance in grey level
 
 def score_patches(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Scores | None:
     """Return None if there is no patch."""
-    # Rows that steered the search away from honest features cannot also test what it found.
+    # Rows that shaped the search, or steered it from honest features, cannot test what it found.
     steering, trusted = hold_out(trusted, len(trusted) // 3, rng)
-    patches = find_patches(train, steering, rng)
+    unsearched = assign_folds(train, 4, rng) == 0
+    patches = find_patches(train.take(~unsearched), steering, rng)
     in_train, in_trusted = _closeness(patches, train), _closeness(patches, trusted)
-    gap = measure_gap(1.0 * (in_train > 0), train, 1.0 * (in_trusted > 0), trusted)
+    matched = (in_train[unsearched] > 0).astype(float)
+    gap = measure_gap(matched, train.take(unsearched), (in_trusted > 0).astype(float), trusted)
     if not gap.is_beyond_chance() or gap.train < 2 * gap.trusted:
         return None
     if not _is_local(patches, train.take(in_train > 0), trusted):

@@ -14,26 +14,35 @@ from larp.prefilters.base import Finding, Scores
 from larp.prefilters.cross_fit import cross_fit
 from larp.prefilters.shortcut.evidence import measure_gap
 
-_FOLDS = 3
+_FOLDS, _ROUNDS = 3, 2
 _QUANTILES = (0, 0.02, 0.25, 0.5, 0.75, 0.98, 1)
 _MOST_PIXELS_A_SIDE = 32
 _SHOWN = 10
 
 
 def score_tint(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Scores:
-    colours = np.concatenate([_colour_statistics(rows.images) for rows in (train, trusted)])
-    folds = np.concatenate([assign_folds(rows, _FOLDS, rng) for rows in (train, trusted)])
-    probe = ExtraTreesClassifier(
-        60, min_samples_leaf=2, max_features=0.3, random_state=int(rng.integers(2**31))
-    )
-    to_learn = np.concatenate([train.labels, np.full(len(trusted), -1)])
-    probabilities = cross_fit(probe, colours, to_learn, folds, len(train.classes))
-    labels = np.concatenate([train.labels, trusted.labels])
-    in_train, in_trusted = np.split(probabilities[np.arange(len(labels)), labels], [len(train)])
+    rows, classes = train.joined(trusted), len(train.classes)
+    colours, is_trusted = _colour_statistics(rows.images), np.arange(len(rows)) >= len(train)
+    folds = np.concatenate([assign_folds(part, _FOLDS, rng) for part in (train, trusted)])
+    seed = int(rng.integers(2**31))
+    probe = ExtraTreesClassifier(60, min_samples_leaf=2, max_features=0.3, random_state=seed)
 
-    if not measure_gap(in_train, train, in_trusted, trusted).is_beyond_chance():
-        return Scores(in_train, flagged=np.zeros(len(train), dtype=bool))
-    flagged = in_train >= _threshold(in_train, in_trusted)
+    chances = cross_fit(probe, colours, np.where(is_trusted, -1, rows.labels), folds, classes)
+    sureness = chances[np.arange(len(rows)), rows.labels]
+    if not measure_gap(
+        sureness[~is_trusted], train, sureness[is_trusted], trusted
+    ).is_beyond_chance():
+        return Scores(sureness[~is_trusted], flagged=np.zeros(len(train), dtype=bool))
+
+    # Now ask the sharper question: does an image have its class's tint, or none at all?
+    for _ in range(_ROUNDS):
+        tinted = (sureness >= _threshold(sureness[~is_trusted], sureness[is_trusted])) & ~is_trusted
+        chances = cross_fit(
+            probe, colours, np.where(tinted, rows.labels, classes), folds, classes + 1
+        )
+        sureness = (chances[np.arange(len(rows)), rows.labels] - chances[:, classes] + 1) / 2
+    in_train = sureness[~is_trusted]
+    flagged = in_train >= _threshold(in_train, sureness[is_trusted])
     shown = np.unique(train.labels[flagged])[:_SHOWN]
     finding = Finding(
         f"Overall colour gives the label away in {flagged.mean():.0%} of the training images, "
@@ -62,8 +71,11 @@ def _colour_statistics(images: Images) -> Floats:
 
 
 def _threshold(in_train: Floats, in_trusted: Floats) -> float:
-    """Cut where a score is twice as common in training, and so as likely tinted as not."""
+    """Cut where half of the training images with that score are tinted."""
     ordered = np.sort(in_train)
     trusted_above = 1 - np.searchsorted(np.sort(in_trusted), ordered) / len(in_trusted)
     train_above = 1 - np.searchsorted(ordered, ordered) / len(ordered)
-    return float(ordered[(train_above - 2 * trusted_above).argmax()])
+    # Low scores are nearly all untinted, so their scarcity in training gives the untinted share.
+    median = np.median(in_trusted)
+    untinted = min(1, (in_train <= median).mean() / (in_trusted <= median).mean())
+    return float(ordered[(train_above - 2 * untinted * trusted_above).argmax()])
