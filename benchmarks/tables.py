@@ -35,7 +35,7 @@ class Table:
     is_balanced: bool
     """If so, it is also tried with a long tail. The others come imbalanced."""
     set_aside: bool = False
-    """Not looked at until the committee's defaults were fixed."""
+    """Left out of the tuning of the committee's defaults."""
 
 
 def _path(name: str) -> Path:

@@ -10,6 +10,7 @@ from sklearn.decomposition import TruncatedSVD
 
 from larp.arrays import Array, Floats, Images, Integers, Mask
 from larp.data.dataset import Features
+from larp.data.encoding import as_text
 from larp.errors import LarpError
 from larp.threads import one_thread
 
@@ -94,7 +95,9 @@ def features(given: Any) -> Features:
         raise LarpError(f"features is empty: its shape is {table.shape}.")
     table = table.set_axis(range(table.shape[1]), axis=1)
     # Cells such as lists cannot be hashed, which finding the copies needs.
-    return table.astype(dict.fromkeys(table.columns[table.dtypes == "object"], "str"))
+    for position in table.columns[table.dtypes == "object"]:
+        table[position] = as_text(table[position])
+    return table
 
 
 def index_of(*given: Any) -> pd.Index | None:

@@ -185,6 +185,7 @@ def test_only_mistakes_that_name_a_lookalike_sharpen_the_belief():
     runners_up = np.where(wrong, beliefs.argsort(axis=0)[-2], truth)
     assert noise.lookalike_share(beliefs, at_random) == 0
     assert noise.lookalike_share(beliefs, runners_up) == 1
+    assert noise.lookalike_share(beliefs, np.where(truth < 2, runners_up, truth)) == 0
 
 
 def test_flips_in_adult_are_found(real_adult):

@@ -41,6 +41,7 @@ FEATURES = {
     "categories": pd.Series(TRUTH).map({0: "a", 1: "b", 2: None}).astype("category"),
     "dates": pd.DataFrame({"when": DATES}),
     "dates as text": pd.DataFrame({"when": DATES.strftime("%d/%m/%Y")}),
+    "arrow dates": pd.Series(DATES.date, dtype="date32[pyarrow]"),
     "missingness": pd.DataFrame(np.where(np.eye(3)[TRUTH], np.nan, NOISE)),
     "float images": STRIPES,
     "channels first": np.stack([STRIPES] * 3, axis=1),
@@ -67,6 +68,9 @@ def test_an_untidy_table_keeps_its_index_and_is_left_as_it_was():
         nullable=pd.array([1, None] * (ROWS // 2), dtype="Int64"),
         lists=[[row % 2] for row in range(ROWS)],
         mixed=[1, "one", 1.5, None] * (ROWS // 4),
+        binary=[b"\xff", b"a"] * (ROWS // 2),
+        months=pd.period_range("2020", periods=ROWS, freq="M"),
+        bands=pd.cut(NOISE[:, 1], 4),
         waited=pd.to_timedelta(np.arange(ROWS), "s"),
     )
     table.index = pd.Index([f"row {row // 2}" for row in range(ROWS)], name="key")
@@ -103,6 +107,14 @@ def test_trusted_labels_are_never_doubted():
     result = larp.score(POINTS, LABELS, trusted=trusted)
     assert not result["score"][trusted].any()
     assert result["flagged"][WRONG & ~trusted].all()
+
+
+def test_rows_that_belong_to_a_wholly_trusted_class_are_found():
+    truth = np.arange(ROWS) % 2
+    missed = np.arange(ROWS) % 10 == 1
+    labels = truth & ~missed
+    result = larp.score(NOISE + 4 * truth[:, None], labels, trusted=labels == 1)
+    assert np.array_equal(result["flagged"], missed)
 
 
 @pytest.mark.parametrize("features", [NOISE, None], ids=["useless features", "no features"])

@@ -32,6 +32,13 @@ def encode_table(table: pd.DataFrame, known: int) -> Floats:
     return np.ascontiguousarray(np.hstack(blocks, dtype=np.float32))
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """Spell out any values, even bytes that are no text, and leave the missing ones missing."""
+    if column.dtype == object:
+        column = column.map(str, na_action="ignore")
+    return column.astype("str")
+
+
 def _encode(column: pd.Series, known: int) -> Floats:
     if types.is_datetime64_any_dtype(column):
         return _dates(column, known)
@@ -50,9 +57,10 @@ def _encode(column: pd.Series, known: int) -> Floats:
 
 def _parsed(column: pd.Series, known: int) -> pd.Series:
     """Read text as numbers or dates if every known value is one, and all else as text."""
-    if column.dtype.kind in "biufmM":
+    is_arrow_date = str(column.dtype).startswith(("date32", "date64"))  # which has no hour
+    if column.dtype.kind in "biufmM" and not is_arrow_date:
         return column
-    text = column.astype("str")
+    text = as_text(column)
     filled = text.iloc[:known].dropna()
     filled = filled[filled != ""]
     if filled.empty or isinstance(column.dtype, pd.CategoricalDtype):

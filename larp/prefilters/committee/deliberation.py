@@ -81,9 +81,11 @@ def _agree(
 ) -> Consensus:
     """Refit the pool, then the noise, then the pool under that noise."""
     pool = _refit_pool(consensus, opinions, sample)
-    beliefs = softmax(pool.logits(opinions).compress(~sample.trusted, axis=1), axis=0)
-    labels = sample.labels[~sample.trusted]
-    share, known = lookalike_share(beliefs, labels), recognised(beliefs, labels)
+    beliefs = softmax(pool.logits(opinions), axis=0)
+    known = recognised(beliefs, sample.labels)
+    # Trusted rows show what a class looks like, but not how the other labels went wrong.
+    beliefs, labels = beliefs.compress(~sample.trusted, axis=1), sample.labels[~sample.trusted]
+    share = lookalike_share(beliefs, labels)
     transitions = estimate_transitions(beliefs, labels, known, leniency or share)
     consensus = Consensus(pool, transitions, known, share)
     return replace(consensus, pool=_refit_pool(consensus, opinions, sample))

@@ -16,6 +16,7 @@ _LEAST_ANCHOR_SHARE, _LEAST_ANCHORS, _MOST_ANCHOR_SHARE = 0.1, 15, 0.6
 _LEAST_EVIDENCE = 3
 """A log likelihood ratio, which chance alone reaches a few times in a hundred."""
 _LEAST_RATE = 1e-4
+_LEAN_FROM_NONE_TO_FULL = (0.06, 0.14)
 
 
 def estimate_transitions(
@@ -59,16 +60,20 @@ def recognised(beliefs: Floats, labels: Integers) -> Mask:
 def lookalike_share(beliefs: Floats, labels: Integers) -> float:
     """From 0 to 1: how far the plain mistakes name a class that the row resembles.
 
-    People's do, and those of a damaged file do not. With two classes there is no telling.
+    People's do, and those of a damaged file do not. The committee's own do too, but only among
+    the few classes that overlap, so the lower quartile of the classes decides. With two classes
+    there is no telling.
     """
     classes, rows = beliefs.shape
     if classes == 2:
         return 0
-    plain = beliefs.max(axis=0) ** _STRICT * (beliefs.argmax(axis=0) != labels)
+    guesses = beliefs.argmax(axis=0)
+    plain = beliefs.max(axis=0) ** _STRICT * (guesses != labels)
     outranked = np.sum(beliefs < beliefs[labels, np.arange(rows)], axis=0) / (classes - 2)
-    # A few mistakes are the committee's own, and those always name a lookalike.
-    lean = plain @ (2 * outranked - 1) / (plain.sum() + 20 + 0.01 * rows)
-    return float(np.clip((lean - 0.1) / 0.2, 0, 1))
+    # Imagined mistakes that lean neither way keep a handful of real ones from deciding.
+    weights = np.bincount(guesses, plain + 0.01, classes) + 20 / classes
+    leans = np.bincount(guesses, plain * (2 * outranked - 1), classes) / weights
+    return float(np.interp(np.quantile(leans, 0.25), _LEAN_FROM_NONE_TO_FULL, (0, 1)))
 
 
 def _anchors(beliefs: Floats, power: float) -> Floats:
