@@ -8,14 +8,9 @@ are flagged, by the largest lead of that class over the label.
 import numpy as np
 
 from larp.arrays import Floats, Integers, Mask
-from larp.data import VIEWS
 from larp.data.dataset import Dataset
-from larp.data.splits import assign_folds
-from larp.learner import Learner
 from larp.prefilters.base import Scores
-from larp.prefilters.cross_fit import cross_fit
 from larp.prefilters.loss import OutOfFoldLoss
-from larp.seeds import generator
 
 
 class ConfidentLearning(OutOfFoldLoss):
@@ -25,11 +20,7 @@ class ConfidentLearning(OutOfFoldLoss):
     """Any learner that gives probabilities."""
 
     def score(self, train: Dataset, trusted: Dataset | None, seed: int) -> Scores:
-        judge = Learner(self.learner, self.params)
-        (X,) = VIEWS.resolve(judge.view_name)(train)
-        folds = assign_folds(train, self.folds, generator("confident learning folds", seed))
-        probabilities = cross_fit(judge.build(seed), X, train.labels, folds, len(train.classes))
-        return prune(probabilities, train.labels)
+        return prune(self.probabilities(train, seed), train.labels)
 
 
 def prune(probabilities: Floats, labels: Integers) -> Scores:

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from larp.arrays import Floats
 from larp.data import VIEWS
 from larp.data.dataset import Dataset
 from larp.data.splits import assign_folds
@@ -40,11 +41,14 @@ class OutOfFoldLoss(Prefilter):
         return self
 
     def score(self, train: Dataset, trusted: Dataset | None, seed: int) -> Scores:
+        probabilities = self.probabilities(train, seed)
+        given = probabilities[np.arange(len(train)), train.labels]
+        return Scores(-np.log(given.clip(1e-12)), suggested=probabilities.argmax(axis=1))
+
+    def probabilities(self, train: Dataset, seed: int) -> Floats:
         judge = _DEFAULT_JUDGES[train.modality]
         if self.learner:
             judge = Learner(self.learner, self.params)
         (X,) = VIEWS.resolve(judge.view_name)(train)
         folds = assign_folds(train, self.folds, generator("loss folds", seed))
-        probabilities = cross_fit(judge.build(seed), X, train.labels, folds, len(train.classes))
-        given = probabilities[np.arange(len(train)), train.labels]
-        return Scores(-np.log(given.clip(1e-12)), suggested=probabilities.argmax(axis=1))
+        return cross_fit(judge.build(seed), X, train.labels, folds, len(train.classes))

@@ -1,9 +1,6 @@
 """The committee as a prefilter."""
 
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from larp.data.dataset import Dataset
@@ -26,7 +23,7 @@ class Committee(Prefilter):
     """
 
     def score(self, train: Dataset, trusted: Dataset | None, seed: int) -> Scores:
-        rows = train if trusted is None else _join(train, trusted)
+        rows = train if trusted is None else train.joined(trusted)
         is_trusted = np.arange(len(rows)) >= len(train)
         evidence = gather_evidence(rows, self.backbone, seed)
         verdict = judge(rows, evidence, is_trusted, seed)
@@ -37,16 +34,3 @@ class Committee(Prefilter):
             findings=describe(verdict, rows.classes, evidence.source),
             transitions=verdict.transitions,
         )
-
-
-def _join(train: Dataset, trusted: Dataset) -> Dataset:
-    return replace(
-        train,
-        features=pd.concat([train.table, trusted.table], ignore_index=True)
-        if train.modality == "table"
-        else np.concatenate([train.images, trusted.images]),
-        labels=np.append(train.labels, trusted.labels),
-        ids=np.append(train.ids, trusted.ids),
-        groups=np.append(train.groups, trusted.groups),
-        is_test=None,
-    )
