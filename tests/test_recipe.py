@@ -19,10 +19,15 @@ CUTS = (0.1, 0.2, 0.3)
 def recipe(*learners, **settings):
     """Each learner has, for no cut and then each cut, its error rates in the two classes."""
     rng = np.random.default_rng(0)
-    fits = {
-        f"learner {number}": [Fit(predict(rates, rng), converged=True) for rates in learner]
+    outputs = {
+        f"learner {number}": [predict(rates, rng) for rates in learner]
         for number, learner in enumerate(learners)
     }
+    return recipe_from(outputs, **settings)
+
+
+def recipe_from(outputs, **settings):
+    fits = {name: [Fit(each, converged=True) for each in outputs[name]] for name in outputs}
     cuts = [Candidate("any", cut, np.arange(1000) >= 1000 * cut) for cut in CUTS]
     design = SimpleNamespace(
         dataset=SimpleNamespace(classes=("common", "rare")), prefilters=["any"]
@@ -83,3 +88,9 @@ def test_small_classes_rarely_veto_a_harmless_cut():
         for _ in range(100)
     ]
     assert np.mean([bool(each) for each in vetoed]) < 0.2
+
+
+def test_a_significant_trifle_drops_nothing():
+    """Sixty mistakes are mended and none is made, but that is a third of a point."""
+    mistakes = [np.arange(len(TRUTH)) < count for count in (2700, 2640, 2640, 2640)]
+    assert recipe_from({"only": [TRUTH ^ wrong for wrong in mistakes]}).choice.shared == 0

@@ -22,6 +22,7 @@ from larp.study.result import Quality
 from larp.study.trial import Trial
 
 _SMALLEST_JUDGED_CLASS = 10
+_WORTHWHILE_GAIN, _WORTHWHILE_SHARE = 0.01, 0.1  # either will do, for any one learner
 _SWOLLEN = 0.1  # honest overlap between classes gets a few percent of their rows flagged
 
 
@@ -48,7 +49,7 @@ def choose_recipe(folds: Sequence[Trial], config: CurateConfig, labels: Quality)
     vetoes = changes.harms(list(first.fits), classes, excused)
     harmless = ~np.isin(np.arange(len(candidates)), list(vetoes))
     # With few rows a harm can hide in the noise, so a cut must also show that it helps.
-    sound = harmless & changes.clearly_help()
+    sound = harmless & changes.clearly_help() & _worthwhile(balanced[0])
     sound[0] = True
     shared = unlimited = smallest_good_cut(balanced, dropped, sound, config.objective)
 
@@ -79,6 +80,13 @@ def smallest_good_cut(risks: Floats, dropped: Floats, allowed: Mask, objective: 
     behind = costs - costs[:, [best]]
     good = allowed & (behind[0] <= behind[1:].std(axis=0))
     return int(np.where(good, dropped, np.inf).argmin())
+
+
+def _worthwhile(risks: Floats) -> Mask:
+    """With many rows even a trifle is significant, and merely shifts errors between classes."""
+    unfiltered = risks[:, :1]
+    enough = np.minimum(_WORTHWHILE_GAIN, _WORTHWHILE_SHARE * unfiltered)
+    return np.asarray((unfiltered - risks >= enough).any(axis=0))
 
 
 def _pool_validation(folds: Sequence[Trial]) -> tuple[Array, Integers, Integers]:
