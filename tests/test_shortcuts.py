@@ -95,3 +95,9 @@ def test_a_leak_in_two_columns_costs_no_more_rows_than_in_one():
     scores = ShortcutFinder().score(*doubled, seed=0)
     assert len(scores.findings) == 2
     assert scores.flagged.mean() == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_tint_on_photographs_is_not_called_a_patch(real_cifar10):
+    _, marked, scores = find(real_cifar10.take(np.arange(5000)), Tint(rate=0.9), 1000)
+    assert "Overall colour" in scores.findings[0].text
+    assert f1_score(marked, scores.flagged) > 0.99

@@ -14,6 +14,7 @@ from larp.prefilters.base import Scores
 from larp.study.candidates import cut
 
 _COLUMNS = ["row", "id", "label", "keep", "score", "reason", "suggested_label"]
+FLAGGED_BUT_KEPT = "flagged, but kept"
 _CONTRADICTED = "a trusted copy has another label"
 
 
@@ -87,7 +88,7 @@ def _keep(plan: Plan, recipe: Recipe, scores: Scores) -> tuple[Mask, tuple[int, 
 
 def _reasons(keep: Mask, flagged: Mask, disputed: Mask, scores: Scores, prefilter: str) -> Array:
     reasons = {
-        "flagged, but kept": keep & flagged,
+        FLAGGED_BUT_KEPT: keep & flagged,
         "": keep,
         f"flagged by {prefilter.rpartition('+')[0]}": np.isposinf(scores.values),
         "another label is more likely": disputed,

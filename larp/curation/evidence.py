@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from larp.arrays import Array
-from larp.curation.decisions import Verdict
+from larp.curation.decisions import FLAGGED_BUT_KEPT, Verdict
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
 from larp.curation.result import CurationResult, Decision, Limit, NoiseCorrected, Tally
@@ -67,6 +67,7 @@ def _decision(plan: Plan, folds: Sequence[Trial], recipe: Recipe, verdict: Verdi
         kept=table.keep.sum(),
         recipe=recipe.candidate.name,
         filtered=dropped.score.notna().sum(),
+        flagged_but_kept=(table.reason == FLAGGED_BUT_KEPT).sum(),
         reasons=dropped.reason.value_counts().to_dict(),
         by_class=_tally(table.keep, table["class"]),
         by_column={

@@ -10,6 +10,7 @@ import pandas as pd
 
 from larp.curation.config import CurateConfig
 from larp.data.dataset import Dataset
+from larp.data.embedding import can_load_backbones, is_tiny
 from larp.data.files import Source, read_source
 from larp.data.splits import assign_folds, hold_out
 from larp.errors import LarpError
@@ -21,7 +22,6 @@ from larp.study.design import LABEL_PREFILTER, Design
 from larp.study.result import Quality
 from larp.study.splits import HELD_OUT_SHARE, Splits, apart_from, split_test
 
-_TABLE_LEARNERS = ["logistic", "mlp", "rbf-svm", "xgboost", "random-forest", "tree"]
 _MOST_TEST_ROWS = 20_000
 _FEWEST_ROWS = 30
 
@@ -101,14 +101,26 @@ class Plan:
         return test, hold_out(rest, self.config.evidence_rows, rng)[0]
 
 
+def _default_learners(config: CurateConfig, rows: Dataset) -> list[object]:
+    if rows.modality == "table":
+        return ["logistic", "mlp", "rbf-svm", "xgboost", "random-forest", "tree"]
+    if config.prefilters or is_tiny(rows) or not can_load_backbones():
+        return ["cnn", "rbf-svm", "xgboost"]
+    # Most people start from a pretrained model, and the default prefilter has its features anyway.
+    return [
+        "cnn",
+        "rbf-svm",
+        *({"name": name, "view": "embedding"} for name in ("logistic", "knn")),
+    ]
+
+
 def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Design:
-    is_table = source.dataset.modality == "table"
     study = StudyConfig.read(
         **config.model_dump(include=set(RunConfig.model_fields))
         | {
             "corruptions": [],
             "prefilters": config.prefilters or default_prefilter,
-            "learners": config.learners or (_TABLE_LEARNERS if is_table else []),
+            "learners": config.learners or _default_learners(config, source.dataset),
             "objective": config.objective,
             "out": config.out,
             "risk": "balanced-error",

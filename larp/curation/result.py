@@ -31,6 +31,7 @@ class Decision(Tally, frozen=True):
     recipe: str
     filtered: int
     """Dropped by the recipe. The other dropped rows had no label, or could not be read."""
+    flagged_but_kept: int
     reasons: dict[str, int]
     by_class: dict[str, Tally]
     by_column: dict[str, dict[str, Tally]]

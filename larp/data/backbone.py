@@ -54,6 +54,7 @@ class Backbone:
         try:
             from transformers import AutoModel
             from transformers.utils.hub import cached_file
+            from transformers.utils.logging import disable_progress_bar
         except ImportError as error:
             raise LarpError(
                 f"The backbone {self.name!r} needs transformers: "
@@ -61,6 +62,7 @@ class Backbone:
             ) from error
         from larp.learners.training import choose_device
 
+        disable_progress_bar()  # each worker's would tear through the study's own
         source = os.path.expanduser(self.name)  # noqa: PTH111 (a hub name is not a path)
         try:
             model = AutoModel.from_pretrained(source, dtype="float32")

@@ -1,5 +1,7 @@
 """The `embedding` view: each image as the features that a network sees in it."""
 
+from importlib.util import find_spec
+
 from larp.arrays import Floats
 from larp.data.backbone import Backbone
 from larp.data.dataset import Dataset
@@ -8,6 +10,16 @@ from larp.data.views import scale_alike
 from larp.learners.cnn import CNN
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
+_LARGEST_SIDE_FOR_PIXELS = 16
+
+
+def is_tiny(rows: Dataset) -> bool:
+    """Whether the images are so small that their pixels serve as well as any features."""
+    return bool(max(rows.images.shape[1:3]) <= _LARGEST_SIDE_FOR_PIXELS)
+
+
+def can_load_backbones() -> bool:
+    return find_spec("transformers") is not None
 
 
 def embedding(

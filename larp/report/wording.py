@@ -121,6 +121,8 @@ def _decision(result: CurationResult) -> Iterator[str]:
         yield "The filter drops none."
     else:
         yield "The filter drops none, since no cut clearly helped without harming someone."
+    if decision.flagged_but_kept:
+        yield f"{decision.flagged_but_kept:,} kept rows are flagged in decisions.csv as doubtful."
     if (limit := decision.limit) and limit.unlimited_candidate != decision.recipe:
         yield (
             f"With no limit it would drop {percent(limit.unlimited_dropped)}; the limit costs the "

@@ -1,18 +1,16 @@
 """Choose what the committee gets to see of each row."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from larp.arrays import Floats
 from larp.data.dataset import Dataset
-from larp.data.embedding import DEFAULT_BACKBONE, embedding
+from larp.data.embedding import DEFAULT_BACKBONE, can_load_backbones, embedding, is_tiny
 from larp.data.splits import assign_folds
 from larp.data.views import columns
 from larp.learner import Learner
 from larp.prefilters.cross_fit import cross_fit
 from larp.seeds import generator
 
-_LARGEST_SIDE_FOR_PIXELS = 16
 _CNN_FOLDS = 3
 
 
@@ -30,9 +28,9 @@ def gather_evidence(rows: Dataset, backbone: str | None, seed: int) -> Evidence:
     if rows.modality == "table":
         return Evidence(columns(rows)[0])
     if backbone == "auto":
-        if max(rows.images.shape[1:3]) <= _LARGEST_SIDE_FOR_PIXELS:
+        if is_tiny(rows):
             return Evidence(columns(rows)[0])
-        backbone = DEFAULT_BACKBONE if find_spec("transformers") else None
+        backbone = DEFAULT_BACKBONE if can_load_backbones() else None
     if backbone not in (None, "none"):
         (features,) = embedding(rows, backbone=backbone)
         return Evidence(features, source=f"the frozen features of {backbone}")

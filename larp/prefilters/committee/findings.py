@@ -16,7 +16,7 @@ def describe(verdict: Verdict, classes: Sequence[str], source: str | None) -> tu
     texts = []
     if verdict.judged.any():
         basis = f", judging by {source}" if source else ""
-        texts.append(f"About {verdict.noise_rate:.1%} of the labels are wrong{basis}.")
+        texts.append(f"An estimated {verdict.noise_rate:.1%} of the labels are wrong{basis}.")
     if confusions := _confusions(verdict, classes):
         texts.append(f"The commonest mistakes: {'; '.join(confusions)}.")
     if (unjudged := ~verdict.judged & verdict.counts.any(axis=0)).any():

@@ -11,6 +11,7 @@ from larp.prefilters.shortcut.patch_search import Patch, find_patches
 from larp.seeds import generator
 
 _SHOWN = 10
+_FAINT_COLOUR = 10  # grey levels; keeps a colourless patch from deciding by noise
 _COMMON, _CRISP = 0.15, 32  # a share of the class, and a distance in grey levels
 
 
@@ -72,7 +73,11 @@ def _is_local(patches: dict[int, Patch], marked: Dataset, trusted: Dataset) -> b
         images = [rows.images[rows.labels == label] for rows in (marked, trusted)]
         if all(map(len, images)):
             with_patch, usual = (np.median(each, axis=(1, 2)).mean(axis=0) for each in images)
-            offset = np.moveaxis(patch.pixels, 0, -1) - usual
-            moved += ((with_patch - usual) * offset).mean()
-            apart += (offset**2).mean()
+            offset = _chroma(np.moveaxis(patch.pixels, 0, -1) - usual)
+            moved += (_chroma(with_patch - usual) * offset).mean()
+            apart += (offset**2).mean() + _FAINT_COLOUR**2
     return moved < apart / 3
+
+
+def _chroma(colours: Floats) -> Floats:
+    return np.asarray(colours - colours.mean(axis=-1, keepdims=True))
