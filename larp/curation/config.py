@@ -24,7 +24,7 @@ class CurateConfig(RunConfig):
     """Columns by whose values the datasheet counts the dropped rows."""
     folds: int = Field(default=3, ge=2, le=20)
     """The recipe is chosen by cross-validation with this many folds."""
-    evidence_rows: int = Field(default=36_000, ge=100)
+    evidence_rows: int = Field(default=30_000, ge=100)
     """At most this many rows choose the recipe. It is applied to all of them."""
     seed: int = Field(default=0, ge=0)
 
