@@ -1,0 +1,113 @@
+"""The commands that make and check a release."""
+
+import shlex
+from pathlib import Path
+
+from larp.flows.cli.app import Files, Names, app, given, run_and_print
+
+
+@app.command
+def curate(
+    data: Path,
+    /,
+    *,
+    out: Path | None = None,
+    learner: Names = None,
+    prefilter: Names = None,
+    drop: float | None = None,
+    max_drop: float | None = None,
+    breakdown: Names = None,
+    overrides: Path | None = None,
+    update: bool = False,
+    seed: int | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    files: Files = None,
+) -> None:
+    """Filter your own data for all its learners, and write a release with the evidence.
+
+    Parameters
+    ----------
+    data
+        A table or a folder of images, or a TOML file of settings that names one.
+    out
+        A new folder for the release. It is required, unless the settings name one.
+    learner
+        A name or an import path. Repeat it for each learner to protect.
+    prefilter
+        Repeat it to offer several, or join names with + for a chain.
+    drop
+        Drop exactly this share of the rows, such as 0.05.
+    max_drop
+        Drop at most this share of the rows.
+    breakdown
+        A column by whose values the datasheet counts dropped rows.
+    overrides
+        A person's decisions about rows. By default, OUT-review/overrides.csv.
+    update
+        If OUT holds a release, make its next version beside it, unless nothing has changed.
+    seed
+        Decides the folds and the training. The default is 0.
+    workers
+        Processes that fit. The default is one for each core.
+    cluster
+        A Dask scheduler's address. Its workers then do the fitting.
+    """
+    from larp.flows.launch import run_curation
+    from larp.release.manifest import Manifest
+    from larp.release.publish import private_report
+
+    run_and_print(
+        lambda: run_curation(
+            data,
+            out=out,
+            learners=learner,
+            prefilters=prefilter,
+            drop=drop,
+            max_drop=max_drop,
+            breakdown=breakdown,
+            overrides=overrides,
+            update=update,
+            seed=seed,
+            workers=workers,
+            cluster=cluster,
+            **given(files),
+        ),
+        lambda out: {
+            "Release": out,
+            "Report with your rows": private_report(Manifest.read(out)),
+            "Review": f"larp review {shlex.quote(str(out))}",
+        },
+    )
+
+
+@app.command
+def verify(
+    release: Path,
+    /,
+    *,
+    source: Path | None = None,
+    image_folder: Path | None = None,
+    accept_edits: bool = False,
+) -> None:
+    """Check that a release is as it was made.
+
+    Parameters
+    ----------
+    release
+        The folder that `larp curate` wrote.
+    source
+        Also check that it was made from this data.
+    image_folder
+        As for `larp curate`, if the source is a table of image paths.
+    accept_edits
+        Record DATASHEET.md and croissant.json as you have filled them in.
+    """
+    from larp.release.publish import private_report
+    from larp.release.verify import verify as check
+
+    manifest = check(release, source, image_folder=image_folder, accept_edits=accept_edits)
+    against = f", and it was made from {source}" if source else ""
+    print(f"All {len(manifest.files):,} files match the manifest{against}.")
+    if private_report(manifest).exists():
+        print(f"Report with your rows: {private_report(manifest)}")
