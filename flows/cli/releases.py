@@ -16,6 +16,7 @@ def curate(
     prefilter: Names = None,
     drop: float | None = None,
     max_drop: float | None = None,
+    noise_rate: float | None = None,
     breakdown: Names = None,
     overrides: Path | None = None,
     update: bool = False,
@@ -40,6 +41,8 @@ def curate(
         Drop exactly this share of the rows, such as 0.05.
     max_drop
         Drop at most this share of the rows.
+    noise_rate
+        The share of the labels that you know to be wrong, such as 0.1.
     breakdown
         A column by whose values the datasheet counts dropped rows.
     overrides
@@ -65,6 +68,7 @@ def curate(
             prefilters=prefilter,
             drop=drop,
             max_drop=max_drop,
+            noise_rate=noise_rate,
             breakdown=breakdown,
             overrides=overrides,
             update=update,

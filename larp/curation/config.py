@@ -23,6 +23,8 @@ class CurateConfig(RunConfig):
     """Drop exactly this share of the rows."""
     max_drop: float | None = Field(default=None, ge=0, lt=1)
     """Drop at most this share of the rows."""
+    noise_rate: float | None = Field(default=None, ge=0, lt=1)
+    """The share of the labels that you know to be wrong. It counts as evidence for a cut."""
     breakdown: list[str] = Field(default_factory=list)
     """Columns by whose values the datasheet counts the dropped rows."""
     folds: int = Field(default=3, ge=2, le=20)
@@ -42,10 +44,18 @@ class CurateConfig(RunConfig):
         return self.max_drop if self.drop is None else self.drop
 
     @property
-    def overrides_file(self) -> Path:
+    def review_folder(self) -> Path:
         out = absolute(self.out)
-        default = out.with_name(f"{out.name}-review") / "overrides.csv"
+        return out.with_name(f"{out.name}-review")
+
+    @property
+    def overrides_file(self) -> Path:
+        default = self.review_folder / "overrides.csv"
         return self.overrides.expanduser() if self.overrides else default
+
+    @property
+    def spot_check_file(self) -> Path:
+        return self.review_folder / "spot-check.csv"
 
     def anchored(self) -> Self:
         """The same settings, with paths that hold from any working directory."""

@@ -1,5 +1,7 @@
 """What a curation found. A release's `result.json` is a `CurationResult`."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from larp.price.guarantee import Guarantee
@@ -55,6 +57,21 @@ class Decision(Tally, frozen=True):
     limit: Limit | None
 
 
+class Noise(BaseModel, frozen=True):
+    """What is known of the input's wrong labels. Shares are of its rows outside a test split."""
+
+    evidence: Literal["found", "undecided", "unpredictable"]
+    floor: float
+    """At least this share is wrong."""
+    doubtful: float
+    """The models disagree with this share, with no evidence that it is wrong."""
+    checked: int | None = None
+    """The answered rows of the spot check, which gives the rest."""
+    estimate: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
 class NoiseCorrected(BaseModel, frozen=True):
     unfiltered: float
     shared: float
@@ -86,6 +103,8 @@ class CurationResult(StudyResult, frozen=True):
     """The risks are evidence about the recipe, from folds of the data, in place of seeds."""
 
     decision: Decision
+    noise: Noise | None = None
+    """None in a result that was stored without one."""
     guarantees: dict[str, Guarantee]
     """For each kind of risk."""
     noise_corrected: dict[str, NoiseCorrected]
