@@ -20,6 +20,11 @@ def curate(
     breakdown: Names = None,
     overrides: Path | None = None,
     update: bool = False,
+    license: str | None = None,
+    url: str | None = None,
+    creator: Names = None,
+    organization: Names = None,
+    date_published: str | None = None,
     seed: int | None = None,
     workers: int | None = None,
     cluster: str | None = None,
@@ -49,6 +54,16 @@ def curate(
         A person's decisions about rows. By default, OUT-review/overrides.csv.
     update
         If OUT holds a release, make its next version beside it, unless nothing has changed.
+    license
+        For croissant.json: the licence's address, or an SPDX name such as CC-BY-4.0.
+    url
+        For croissant.json: the address of the dataset's own page.
+    creator
+        For croissant.json: a person who made the dataset. Repeat it for each.
+    organization
+        For croissant.json: an organisation that made the dataset. Repeat it for each.
+    date_published
+        For croissant.json: the day of publication, such as 2025-03-31.
     seed
         Decides the folds and the training. The default is 0.
     workers
@@ -57,8 +72,6 @@ def curate(
         A Dask scheduler's address. Its workers then do the fitting.
     """
     from larp.flows.launch import run_curation
-    from larp.release.manifest import Manifest
-    from larp.release.publish import private_report
 
     run_and_print(
         lambda: run_curation(
@@ -72,17 +85,32 @@ def curate(
             breakdown=breakdown,
             overrides=overrides,
             update=update,
+            license=license,
+            url=url,
+            creator=creator,
+            organization=organization,
+            date_published=date_published,
             seed=seed,
             workers=workers,
             cluster=cluster,
             **given(files),
         ),
-        lambda out: {
-            "Release": out,
-            "Report with your rows": private_report(Manifest.read(out)),
-            "Review": f"larp review {shlex.quote(str(out))}",
-        },
+        _links,
     )
+
+
+def _links(out: Path) -> dict[str, object]:
+    from larp.release.croissant import missing_credits
+    from larp.release.manifest import Manifest
+    from larp.release.publish import private_report
+
+    missing = missing_credits(out)
+    return {
+        **({"To do": missing} if missing else {}),
+        "Release": out,
+        "Report with your rows": private_report(Manifest.read(out)),
+        "Review": f"larp review {shlex.quote(str(out))}",
+    }
 
 
 @app.command
@@ -107,11 +135,16 @@ def verify(
     accept_edits
         Record DATASHEET.md and croissant.json as you have filled them in.
     """
-    from larp.release.publish import private_report
+    from larp.release.croissant import missing_credits
+    from larp.release.private import Private
     from larp.release.verify import verify as check
 
     manifest = check(release, source, image_folder=image_folder, accept_edits=accept_edits)
     against = f", and it was made from {source}" if source else ""
     print(f"All {len(manifest.files):,} files match the manifest{against}.")
-    if private_report(manifest).exists():
-        print(f"Report with your rows: {private_report(manifest)}")
+    if missing := missing_credits(release):
+        print(missing)
+    private = Private.of(manifest)
+    if private.report.exists():
+        private.seen_in(release)
+        print(f"Report with your rows: {private.report}")

@@ -1,13 +1,21 @@
 """The settings of a curation."""
 
 import os
+from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic_core import to_jsonable_python
 
 from larp.price.choice import Objective
 from larp.study.config import RunConfig
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Names = Annotated[
+    list[_Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
 
 
 class CurateConfig(RunConfig):
@@ -32,6 +40,23 @@ class CurateConfig(RunConfig):
     evidence_rows: int = Field(default=30_000, ge=100)
     """At most this many rows choose the recipe. It is applied to all of them."""
     seed: int = Field(default=0, ge=0)
+    license: _Text | None = None
+    """For croissant.json: the licence's address, or an SPDX name such as CC-BY-4.0."""
+    url: _Text | None = None
+    """For croissant.json: the address of the dataset's own page."""
+    creator: _Names = Field(default_factory=list)
+    """For croissant.json: the people who made the dataset."""
+    organization: _Names = Field(default_factory=list)
+    """For croissant.json: the organisations that made the dataset. They count as creators."""
+    date_published: date | None = None
+    """For croissant.json: the day on which the dataset is published."""
+
+    @field_validator("url")
+    @classmethod
+    def _on_the_web(cls, given: str | None) -> str | None:
+        if given and not (urlsplit(given).scheme and urlsplit(given).netloc):
+            raise ValueError("give a whole address, such as https://example.org/data")
+        return given
 
     @model_validator(mode="after")
     def _one_limit(self) -> Self:
@@ -64,7 +89,13 @@ class CurateConfig(RunConfig):
 
     def decisive(self) -> dict[str, Any]:
         """What the overrides say can change a result, but not where they lie."""
-        return {name: value for name, value in super().decisive().items() if name != "overrides"}
+        # Credits that are not given leave no trace, so they make no release look changed.
+        unused = {
+            "overrides",
+            *(each for each in ("creator", "organization") if not dict(self)[each]),
+        }
+        settings = super().decisive().items()
+        return {name: to_jsonable_python(value) for name, value in settings if name not in unused}
 
     @property
     def title(self) -> str:

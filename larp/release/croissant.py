@@ -2,17 +2,25 @@
 
 import json
 import mimetypes
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from larp.curation.config import CurateConfig
 from larp.curation.result import CurationResult
 from larp.data.files import Source
 from larp.release.tables import DECISIONS, WEIGHTS
 from larp.report.wording import headline
 
 NAME = "croissant.json"
+_CREDITS = {
+    "license": ("licence", "--license"),
+    "url": ("URL", "--url"),
+    "creator": ("creator", "--creator (or --organization)"),
+    "datePublished": ("date", "--date-published"),
+}
+"""What the standard requires and only the curator knows: our word for each, and its flag."""
 _TYPES = {
     "integer": "sc:Integer",
     "number": "sc:Float",
@@ -58,7 +66,11 @@ _CONTEXT = {
 
 
 def write_croissant(
-    release: Path, result: CurationResult, source: Source, hashes: Mapping[str, str]
+    release: Path,
+    result: CurationResult,
+    config: CurateConfig,
+    source: Source,
+    hashes: Mapping[str, str],
 ) -> None:
     formats = {path: _format(path) for path in hashes if path.startswith("data/")}
     tables = [path for path, kind in formats.items() if not kind.startswith("image/")]
@@ -70,6 +82,7 @@ def write_croissant(
         "name": result.data.name,
         "description": " ".join(headline(result)),
         "version": f"{result.version}.0.0",
+        **_credits(config),
         "distribution": [
             *(_file(path, hashes[path]) for path in (DECISIONS, WEIGHTS, *tables)),
             *([_image_set(images)] if images else []),
@@ -85,6 +98,37 @@ def write_croissant(
         ],
     }
     (release / NAME).write_text(json.dumps(metadata, indent=2), encoding="utf-8")
+
+
+def missing_credits(release: Path) -> str | None:
+    """Say what the file lacks as it is now, since it may have been filled in by hand."""
+    try:
+        metadata = dict(json.loads((release / NAME).read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        return f"{NAME} cannot be read as a JSON object: {error}."
+    missing = [wording for key, wording in _CREDITS.items() if not metadata.get(key)]
+    if not missing:
+        return None
+    words, flags = map(_in_a_row, zip(*missing, strict=True))
+    return (
+        f"{NAME} lacks the {words} that the standard requires. Give {flags} with --update, or "
+        "edit the file and run `larp verify --accept-edits`."
+    )
+
+
+def _in_a_row(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _credits(config: CurateConfig) -> dict[str, object]:
+    makers = {"sc:Person": config.creator, "sc:Organization": config.organization}
+    credits = {
+        "license": config.license,
+        "url": config.url,
+        "creator": [{"@type": kind, "name": name} for kind in makers for name in makers[kind]],
+        "datePublished": config.date_published and config.date_published.isoformat(),
+    }
+    return {key: value for key, value in credits.items() if value}
 
 
 def _format(path: str) -> str:

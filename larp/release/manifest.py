@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import to_jsonable_python
 
 from larp.curation.plan import Plan
 from larp.data.files import Source
@@ -44,7 +43,7 @@ class Ingredients(BaseModel, frozen=True):
             content=hash_content(source),
             labels=_hash([(rows.classes, rows.labels.tolist()) for rows in splits]),
             overrides=_hash(sorted(overrides)),
-            config=to_jsonable_python(plan.config.decisive()),
+            config=plan.config.decisive(),
         )
 
     @property

@@ -1,10 +1,7 @@
 """Write a release whole, or not at all."""
 
 import os
-import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from larp.curation.config import CurateConfig, absolute
@@ -16,6 +13,7 @@ from larp.curation.weights import release_weights
 from larp.errors import LarpError
 from larp.release.croissant import write_croissant
 from larp.release.dossier import Dossier
+from larp.release.drafts import clear_abandoned, whole_or_nothing
 from larp.release.manifest import Ingredients, Manifest, hash_files
 from larp.release.private import Private
 from larp.release.tables import DECISIONS, WEIGHTS, write_table
@@ -60,18 +58,19 @@ def publish(
     made_of: Ingredients,
     dossier: Dossier,
 ) -> None:
-    source = plan.source
-    with _whole_or_nothing(result.folder) as release:
+    source, private = plan.source, Private.with_id(uuid.uuid4().hex)
+    clear_abandoned(beside=result.folder)
+    with whole_or_nothing(result.folder, private) as release:
         source.write_kept(verdict.table.keep.to_numpy(dtype=bool), release / "data", verdict.donors)
         write_table(verdict.decisions, release / DECISIONS)
         write_table(release_weights(plan, verdict, dossier.graph), release / WEIGHTS)
         hashes = hash_files(release)
-        write_croissant(release, result, source, hashes)
+        write_croissant(release, result, plan.config, source, hashes)
         (release / DATASHEET).write_text(render("datasheet.md", result=result), encoding="utf-8")
         page = write_files(conclusion, release, "curation")
         manifest = Manifest(
             **dict(made_of),
-            release_id=uuid.uuid4().hex,
+            release_id=private.release_id,
             version=result.version,
             files=hash_files(release, known=hashes),
             seed=plan.config.seed,
@@ -79,20 +78,4 @@ def publish(
         )
         manifest.write(release)
         report = render("private.html", rows=Inspection.of(plan, verdict), **page)
-        Private.of(manifest).write(report, verdict.table, dossier)
-
-
-@contextmanager
-def _whole_or_nothing(out: Path) -> Iterator[Path]:
-    out = out.resolve()
-    draft = out.with_name(f".{out.name}.{uuid.uuid4().hex[:8]}.partial")
-    try:
-        draft.mkdir(parents=True)
-        yield draft
-        if out.exists():
-            out.rmdir()  # fails if anything has appeared there meanwhile
-        draft.rename(out)
-    except OSError as error:
-        raise LarpError(f"Cannot write the release to {out}: {error.strerror}.") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        private.write(report, verdict.table, dossier)

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from larp.data.dataset import Dataset
 from larp.data.files.cells import as_text
 from larp.data.files.columns import Kind
+from larp.data.files.images import Encoded
 from larp.data.files.inputs import Inputs, Role
 from larp.data.files.names import find_column
 from larp.data.files.table import Selection
@@ -57,10 +58,14 @@ class Source:
         pictures = self._inputs.pictures.get("data")
         return pictures.files if pictures else ()
 
+    def images(self) -> Iterable[Encoded]:
+        """Each row's image, as its file or its bytes, if the rows have images."""
+        pictures = self._inputs.pictures.get("data")
+        return pictures.stream() if pictures else ()
+
     def image_digests(self) -> Iterator[str]:
         """The SHA-256 of each row's image, if the rows have images. A missing one has none."""
-        pictures = self._inputs.pictures.get("data")
-        for image in pictures.stream() if pictures else ():
+        for image in self.images():
             if isinstance(image, Path):
                 yield self.files.get(image, "")
             else:
