@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -19,8 +19,11 @@ NAME = "manifest.json"
 class Ingredients(BaseModel, frozen=True):
     """What a release is made from. With the same again, there is no new version to make."""
 
-    sources: list[str]
-    """The SHA-256 of every input file. Their paths are private."""
+    sources: list[Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
+    """The SHA-256 of each input table, and the sum of those of each split's images.
+
+    A hash of each image would let anyone who has a picture prove that it was among the dropped.
+    """
     content: str
     """A hash of the input's cells, since a DataFrame has no file."""
     labels: str
@@ -39,7 +42,9 @@ class Ingredients(BaseModel, frozen=True):
             if any(each.effect)
         ]
         return Ingredients(
-            sources=sorted(source.files.values()),
+            sources=sorted(
+                hash_sum(source.files[file] for file in files) for files in source.file_groups
+            ),
             content=hash_content(source),
             labels=_hash([(rows.classes, rows.labels.tolist()) for rows in splits]),
             overrides=_hash(sorted(overrides)),
@@ -48,10 +53,14 @@ class Ingredients(BaseModel, frozen=True):
 
     @property
     def input(self) -> tuple[object, ...]:
-        return self.sources, self.content, self.labels
+        """It is the same whether the images' hashes are listed or summed."""
+        return hash_sum(self.sources), self.content, self.labels
 
     def are_those_of(self, manifest: "Manifest") -> bool:
-        return all(getattr(manifest, name) == value for name, value in self)
+        others = ((name, value) for name, value in self if name != "sources")
+        return self.input == manifest.input and all(
+            getattr(manifest, name) == value for name, value in others
+        )
 
 
 class Manifest(Ingredients, frozen=True):
@@ -93,6 +102,10 @@ def hash_content(source: Source) -> str:
     for name in source.column_names:
         content.update(json.dumps([name, *source.column(name).tolist()]).encode())
     return content.hexdigest()
+
+
+def hash_sum(hashes: Iterable[str]) -> str:
+    return f"{sum(int(each, 16) for each in hashes) % 2**256:064x}"
 
 
 def _hash(value: object) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from larp.data.files import ReadOptions, read_source
 from larp.errors import LarpError
 from larp.release import croissant
-from larp.release.manifest import Manifest, hash_content, hash_files
+from larp.release.manifest import Manifest, hash_content, hash_files, hash_sum
 from larp.release.publish import DATASHEET
 
 _FOR_THE_CURATOR = (DATASHEET, croissant.NAME)
@@ -62,8 +62,13 @@ def _source_problems(
     options = ReadOptions(**how | {"test": None, "trusted": None, "image_folder": image_folder})
     source = read_source(data if isinstance(data, pd.DataFrame) else Path(data), options)
     known = set(manifest.sources)
-    for path, sha256 in source.files.items():
-        if sha256 not in known:
-            yield f"{path} is not a file that the release was made from."
+    for files in source.file_groups:
+        hashes = [source.files[file] for file in files]
+        if hash_sum(hashes) in known or known.issuperset(hashes):
+            continue
+        if len(files) == 1:
+            yield f"{files[0]} is not a file that the release was made from."
+        else:
+            yield "The source's images are not those that the release was made from."
     if hash_content(source) != manifest.content:
         yield "The source's rows are not those that the release was made from."

@@ -5,6 +5,7 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from python_calamine import CalamineWorkbook
 
+from larp.data.files.formats.sheet_xml import Hidden
 from larp.data.files.formats.worksheet import write_workbook
 
 AWKWARD = [
@@ -21,7 +22,9 @@ def test_two_libraries_read_the_copy_as_they_read_the_original(epoch, tmp_path):
         book.active.append(row)
     book.active["E1"].number_format = "0.0%"
     book.save(original := tmp_path / "original.xlsx")
-    write_workbook(copy := tmp_path / "copy.xlsx", "A & B", epoch, load_workbook(original).active)
+    write_workbook(
+        copy := tmp_path / "copy.xlsx", "A & B", epoch, load_workbook(original).active, Hidden()
+    )
 
     def by_openpyxl(file):
         sheet = load_workbook(file).active

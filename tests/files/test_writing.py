@@ -223,7 +223,8 @@ def test_images_from_outside_are_written_inside(tmp_path):
     before = contents(tmp_path)
     source.write_kept([True, True], tmp_path / "new" / "out")
     assert contents(tmp_path) == before | {
-        "new/out/labels.csv": text.encode(),
+        "new/out/labels.csv": b"file,label\n"
+        b"external-images/one/a.png,a\nexternal-images/two/a.png,b\n",
         "new/out/external-images/one/a.png": png(0),
         "new/out/external-images/two/a.png": png(1),
     }

@@ -16,6 +16,7 @@ from larp.data.files.leaks import find_leaks
 from larp.data.files.names import match_column, name_key
 from larp.data.files.options import ReadOptions
 from larp.data.files.pictures import find_image_column
+from larp.data.files.wording import counted
 from larp.errors import LarpError
 
 
@@ -47,8 +48,12 @@ def image_features(inputs: Inputs, column: str, options: ReadOptions) -> Extract
     _, height, width, channels = pixels.shape
     seen = f"Learners see only the images, at {width} × {height} pixels"
     notes = [f"{seen}, in {'grey' if channels == 1 else 'colour'}."]
-    private_notes = [note for pictures in sources for note in pictures.notes]
-    return Extracted(pixels, {column: "image"}, notes, private_notes, failures)
+    if local := sum(len(each.paths) for role, each in inputs.pictures.items() if role != "trusted"):
+        notes.append(
+            f"The path of {counted(local, 'image')} was absolute or led out of the table's folder, "
+            "so a release has the path within the dataset in its place."
+        )
+    return Extracted(pixels, {column: "image"}, notes, [], failures)
 
 
 def typed_columns(

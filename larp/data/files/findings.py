@@ -28,7 +28,7 @@ def set_aside_notes(reasons: pd.Series, place: Place | None = None) -> list[str]
 
 
 def id_notes(ids: pd.Series, column: str) -> list[str]:
-    repeated = ids[ids.duplicated()].unique()
+    repeated = ids[ids.duplicated() & (ids != "")].unique()
     note = (
         f"The id column {column!r} repeats {listed(repeated)}. If rows with one id belong "
         "together, give the column to --group."

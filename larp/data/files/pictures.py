@@ -2,21 +2,24 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, islice
-from pathlib import Path, PurePath
+from itertools import compress, count, islice
+from pathlib import Path, PurePath, PureWindowsPath
 
+import numpy as np
 import pandas as pd
 
 from larp.arrays import Mask
 from larp.data.files.cells import as_text, holds_numbers
 from larp.data.files.images import IMAGE_SUFFIXES, Encoded
 from larp.data.files.table import Table
-from larp.data.files.wording import counted, listed
+from larp.data.files.wording import listed
 from larp.errors import LarpError
 
 _ELSEWHERE = "external-images"
+_LOCAL = r"^(?:[/\\]|~[/\\]|\w+:[/\\])|(?:^|[/\\])\.\.[/\\]"
+"""A path that is absolute, on any system, or that climbs out of a folder."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +27,13 @@ class Pictures:
     """One image for each row of a table."""
 
     stream: Callable[[], Iterable[Encoded]]
+    column: str
+    paths: Mapping[int, str]
+    """For each row whose path tells of this machine, the image's path within the dataset."""
     files: Sequence[Path] = ()
     """Empty if the images are embedded."""
     targets: Mapping[Path, PurePath] = field(default_factory=dict)
     """Where each file that exists goes in a release."""
-    notes: Sequence[str] = ()
 
     def copy(self, keep: Mask, moves: Mapping[int, PurePath], folder: Path) -> None:
         moved = {self.files[row]: target for row, target in moves.items()}
@@ -55,10 +60,13 @@ def has_images(table: Table, column: str, image_folder: Path | None) -> bool:
 
 
 def find_pictures(table: Table, column: str, image_folder: Path | None) -> Pictures:
+    written = as_text(table.columns[column])
+    local = np.flatnonzero(written.str.strip().str.contains(_LOCAL)).tolist()
     if column in table.embedded:
-        return Pictures(table.embedded[column])
+        paths = {row: PureWindowsPath(written.iat[row]).name for row in local}
+        return Pictures(table.embedded[column], column, paths)
     home = _absolute(image_folder or table.home)
-    files = _files(table.columns[column], home)
+    files = _files(written, home)
     present = set(filter(os.path.isfile, files))
     if not present:
         raise LarpError(
@@ -67,15 +75,27 @@ def find_pictures(table: Table, column: str, image_folder: Path | None) -> Pictu
         )
     outside = {file for file in present if not file.is_relative_to(home)}
     targets: dict[Path, PurePath] = {file: file.relative_to(home) for file in present - outside}
-    notes = []
-    if outside:
-        common = os.path.commonpath([file.parent for file in outside])
-        targets |= {file: _ELSEWHERE / file.relative_to(common) for file in outside}
-        notes.append(
-            f"{table.name} points to {counted(len(outside), 'image')} outside its folder. "
-            f"The paths are published as written, and the kept files under {_ELSEWHERE}."
-        )
-    return Pictures(lambda: files, files, targets, notes)
+    targets |= _places_inside(outside)
+    paths = {row: _path_within(files[row], written.iat[row], home, targets) for row in local}
+    return Pictures(lambda: files, column, paths, files, targets)
+
+
+def _places_inside(outside: Collection[Path]) -> dict[Path, PurePath]:
+    """Each keeps its own folder, and only as many more as it takes to tell them all apart."""
+    if not outside:
+        return {}
+    common = os.path.commonpath([file.parent for file in outside])
+    parts = {file: file.relative_to(common).parts for file in outside}
+    depth = next(n for n in count(2) if len({each[-n:] for each in parts.values()}) == len(parts))
+    return {file: PurePath(_ELSEWHERE, *each[-depth:]) for file, each in parts.items()}
+
+
+def _path_within(file: Path, written: str, home: Path, targets: Mapping[Path, PurePath]) -> str:
+    """A missing image that is not in the table's folder goes by its name alone."""
+    if file in targets:
+        return targets[file].as_posix()
+    is_inside = file.is_relative_to(home) and (Path(written).is_absolute() or ".." in written)
+    return file.relative_to(home).as_posix() if is_inside else file.name
 
 
 def _holds_paths(table: Table, name: str) -> bool:

@@ -10,6 +10,7 @@ from larp.arrays import Mask
 from larp.data.dataset import Dataset, Features
 from larp.data.files import findings
 from larp.data.files.cells import as_text
+from larp.data.files.disclosure import is_stray, labels_to_disclose, names_an_image
 from larp.data.files.features import Extracted, image_features, screen_columns, typed_columns
 from larp.data.files.inputs import Inputs
 from larp.data.files.labels import check_classes, class_names, spelling_notes
@@ -47,8 +48,9 @@ def read_source(data: Path | pd.DataFrame, options: ReadOptions) -> Source:
     extracted = (_from_images if roles.image else _from_columns)(rows, inputs, roles, options)
     usable = rows[_is_usable(rows)]
     dataset, trusted = _datasets(extracted.features, usable)
-    own_rows = rows.loc[: len(table) - 1, ["row", "id", "label", "is_test", "set_aside"]]
+    own_rows = _own_rows(rows, inputs, roles)
     about_names = (
+        *dict.fromkeys(note for each in inputs.tables.values() for note in each.public_notes),
         *spelling_notes(usable["label"], usable["class"]),
         *extracted.notes,
         *findings.class_notes(dataset),
@@ -62,10 +64,29 @@ def read_source(data: Path | pd.DataFrame, options: ReadOptions) -> Source:
         *(findings.id_notes(own_rows["id"], roles.id) if roles.id and not roles.group else ()),
         *findings.copy_notes(dataset, inputs.place),
     )
-    kinds = {name: extracted.kinds.get(name, "text") for name in table.columns}
+    stored = (name for name in table.columns if name not in table.implied)
+    kinds = {name: extracted.kinds.get(name, "text") for name in stored}
     return Source(
         dataset, trusted, own_rows, roles.label, kinds, notes, about_names + counts, inputs
     )
+
+
+def _own_rows(rows: pd.DataFrame, inputs: Inputs, roles: _Roles) -> pd.DataFrame:
+    """The data's rows, as a release may list them."""
+    table, named_by = inputs.tables["data"], roles.id or roles.image
+    rows = rows.assign(label=labels_to_disclose(rows["label"], _is_usable(rows)))
+    own = rows.loc[: len(table) - 1, ["row", "id", "label", "is_test", "set_aside"]]
+    if named_by is None:
+        return own
+    others = (column for name, column in table.columns.items() if name != named_by)
+    stray = is_stray(own["id"], _is_usable(own), others)
+    stray &= (as_text(table.columns[named_by]) != "").to_numpy()  # Those go by their positions.
+    if named_by == roles.image:
+        stray &= ~names_an_image(own["id"])
+        paths = inputs.pictures["data"].paths
+        own.loc[list(paths), "id"] = list(paths.values())
+    stray[list(table.set_aside)] = True  # In a line of the wrong shape, any cell may be anywhere.
+    return own.assign(id=own["id"].mask(stray, ""))
 
 
 def _from_images(
@@ -101,7 +122,8 @@ def _assign_roles(table: Table, options: ReadOptions) -> _Roles:
     ignored, vouched = list(map(find, options.ignore)), list(map(find, options.use))
     if label in (id_, group, *ignored):
         raise LarpError(f"The label {label!r} cannot also be given to --id, --group or --ignore.")
-    features = [name for name in table.columns if name not in {label, id_, group, *ignored}]
+    unused = {label, id_, group, *ignored, *table.implied}
+    features = [name for name in table.columns if name not in unused]
     image = find_image_column(table, [name for name in features if name not in vouched])
     # File names serve well as ids, so an id column holds the images when nothing else can.
     if not image and id_ and has_images(table, id_, options.image_folder):

@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,11 @@ class Source:
     """Every usable row, and the test rows. Ids are positions in `rows`, then count on."""
     trusted: Dataset | None
     rows: pd.DataFrame
-    """For each input row, in order: `row`, `id`, `label`, `is_test` and `set_aside`."""
+    """For each input row, in order: `row`, `id`, `label`, `is_test` and `set_aside`.
+
+    All of it may be published: an id is never a path on this machine or a stray line's text, and a
+    label that is not one of the classes is blank.
+    """
     label_column: str
     column_kinds: Mapping[str, Kind]
     """For each input column, in order. One that is not read as a feature counts as text."""
@@ -46,6 +50,15 @@ class Source:
     def files(self) -> Mapping[Path, str]:
         """Every input file, with its SHA-256 when it was read."""
         return self._inputs.digests
+
+    @property
+    def file_groups(self) -> list[list[Path]]:
+        """The same files: each table's by itself, and each split's images together."""
+        left, groups = set(self.files), []
+        for pictures in self._inputs.pictures.values():
+            groups.append(sorted(left.intersection(pictures.targets)))
+            left.difference_update(pictures.targets)
+        return [*([file] for file in sorted(left)), *filter(None, groups)]
 
     def column(self, name: str) -> pd.Series:
         """Any input column as text, in line with `rows`."""
@@ -124,6 +137,8 @@ class Source:
     def _write(self, role: Role, selection: Selection, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         table = self._inputs.tables[role]
+        if pictures := self._inputs.pictures.get(role):
+            paths = {row: path for row, path in pictures.paths.items() if selection.keep[row]}
+            selection = replace(selection, path_column=pictures.column, paths=paths)
+            pictures.copy(selection.keep, table.moves(selection), folder)
         table.write(selection, folder)
-        if role in self._inputs.pictures:
-            self._inputs.pictures[role].copy(selection.keep, table.moves(selection), folder)

@@ -12,12 +12,15 @@ from larp.arrays import Integers, Mask
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Which rows to write, and which of them get another label."""
+    """Which rows to write, and which of them get another label or another path to their image."""
 
     keep: Mask
     label_column: str = ""
     donors: Mapping[int, int] = field(default_factory=dict)
     """For each relabelled row, one whose label it copies: so it keeps the file's own spelling."""
+    path_column: str = ""
+    paths: Mapping[int, str] = field(default_factory=dict)
+    """For each row whose path names a place on this machine, the image's path in the release."""
 
     def label_rows(self) -> Integers:
         """The row that each row takes its label from."""
@@ -45,11 +48,15 @@ class Table:
     """Why the row at a position is not data."""
     embedded: Mapping[str, Callable[[], Iterator[bytes]]] = field(default_factory=dict)
     """For each column of embedded images, a way to stream them."""
+    implied: Sequence[str] = ()
+    """Columns that the file describes without storing them. They name rows, and are no content."""
     moves: Callable[[Selection], Mapping[int, PurePath]] = lambda selection: {}
     """Where the images of relabelled rows go, if their place is their label."""
     may_group_with_points: bool = False
     """Whether the format is one in which 1.234 can mean a thousand and more."""
     notes: Sequence[str] = ()
+    public_notes: Sequence[str] = ()
+    """Those that quote no value and no path."""
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -1,5 +1,6 @@
 """A pandas DataFrame, whose kept rows are written as Parquet."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 
 from larp.data.files.cells import from_arrow
 from larp.data.files.formats import hub
+from larp.data.files.formats.arrow import METADATA_NOTE, ROWS_AT_ONCE, ArrowRows
 from larp.data.files.limits import check_size
 from larp.data.files.names import column_names
 from larp.data.files.table import Selection, Table
@@ -22,6 +24,7 @@ def read(frame: pd.DataFrame) -> Table:
     check_size(_NAME, *frame.shape)
     # A copy, so that what the caller does to the frame later cannot reach the release.
     frame = frame.set_axis(column_names(frame.columns, _NAME), axis="columns").copy()
+    has_attrs, frame.attrs = bool(frame.attrs), {}
     as_text = [name for name, column in frame.items() if _needs_text(str(name), column)]
     frame = frame.astype(dict.fromkeys(as_text, "str"))
     levels = [name for name in frame.index.names if name is not None and name not in frame]
@@ -34,25 +37,30 @@ def read(frame: pd.DataFrame) -> Table:
         columns[str(name)] = from_arrow(values)
 
     def write(selection: Selection, folder: Path) -> None:
-        kept = (_relabelled(frame, selection) if selection.donors else frame)[selection.keep]
-        # A value that only dropped rows have must not be published in the list of categories.
-        for name in kept.select_dtypes("category"):
-            if not kept[name].cat.ordered:
-                kept[name] = kept[name].cat.remove_unused_categories()
-        kept.to_parquet(folder / "data.parquet")
+        # An index that merely counts the rows needs no column until some of them go.
+        counts = frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
+        stored = None if counts and selection.keep.all() else True
+        table = pa.Table.from_pandas(frame, preserve_index=stored)
+        rows = ArrowRows(table.schema, partial(_batches, table), columns)
+        rows.write(selection, folder / "data.parquet")
 
     notes = [f"Parquet has no type for {name!r}, so it is published as text." for name in as_text]
-    return Table(_NAME, columns, range(len(frame)), write, embedded=embedded, notes=notes)
+    return Table(
+        _NAME,
+        columns,
+        range(len(frame)),
+        write,
+        embedded=embedded,
+        notes=notes,
+        public_notes=[METADATA_NOTE] if has_attrs else [],
+    )
 
 
-def _relabelled(frame: pd.DataFrame, selection: Selection) -> pd.DataFrame:
-    name = selection.label_column
-    if name in frame:
-        frame = frame.copy()
-        frame[name] = frame[name].array.take(selection.label_rows())
-        return frame
-    levels = _relabelled(frame.index.to_frame(), selection)
-    return frame.set_index([levels[level] for level in levels]).rename_axis(frame.index.names)
+def _batches(table: pa.Table, fields: list[str] | None) -> Iterable[pa.RecordBatch]:
+    batches: list[pa.RecordBatch] = table.select(fields or table.column_names).to_batches(
+        ROWS_AT_ONCE
+    )
+    return batches
 
 
 def _needs_text(name: str, column: pd.Series) -> bool:

@@ -32,12 +32,19 @@ class Edits:
     dropped: set[int]
     donors: Mapping[int, int]
     label: int
+    paths: Mapping[int, str]
+    path: int
+    last: int
+    """The last row that is not empty."""
 
     @classmethod
     def of(cls, selection: Selection, numbers: Sequence[int], names: list[str]) -> "Edits":
         donors = {numbers[row]: numbers[donor] for row, donor in selection.donors.items()}
         dropped = set(np.asarray(numbers)[~selection.keep].tolist())
-        return cls(dropped, donors, names.index(selection.label_column) if donors else 0)
+        paths = {numbers[row]: path for row, path in selection.paths.items()}
+        label = names.index(selection.label_column) if donors else 0
+        path = names.index(selection.path_column) if paths else 0
+        return cls(dropped, donors, label, paths, path, numbers[-1])
 
 
 def read_grid(

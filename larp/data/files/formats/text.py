@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import IO, Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from larp.data.files.limits import MOST_EMPTY_LINES, MOST_LINE_BYTES, check_packing
 from larp.errors import LarpError
+
+_BLANK = b' \t\r\n\0,;|"'
 
 
 @contextmanager
@@ -34,6 +37,30 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".xz": lzma.open,
     ".zip": _open_zip,
 }
+
+
+def check_text(path: Path) -> None:
+    """Refuse what would take minutes or gigabytes to split into lines, without splitting it."""
+    size = lines = filled = unended = 0
+    with _open_bytes(path, "r") as file:
+        while chunk := file.read(2**16):
+            size += len(chunk)
+            check_packing(path, size)
+            ends = max(chunk.count(b"\n"), chunk.count(b"\r"))
+            lines += ends
+            filled += len(chunk.translate(None, _BLANK))
+            unended = 0 if ends else unended + len(chunk)
+            if unended > MOST_LINE_BYTES:
+                raise LarpError(
+                    f"{path}, line {lines + 1}, is longer than {MOST_LINE_BYTES >> 20} MiB, which "
+                    "is the most that larp reads. Each row needs a line of its own."
+                )
+            # Too few characters to fill more than a small part of so many lines.
+            if lines > MOST_EMPTY_LINES + filled // 4:
+                raise LarpError(
+                    f"{path} has more than {MOST_EMPTY_LINES:,} lines that are empty or nearly "
+                    "so, which is the most that larp reads. Remove them."
+                )
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -68,9 +95,10 @@ def copy_lines(path: Path, encoding: str, replaced: Mapping[int, str], folder: P
 
 @contextmanager
 def _open(path: Path, mode: Literal["r", "w"], encoding: str) -> Iterator[IO[str]]:
-    opener = COMPRESSIONS.get(path.suffix.lower())
-    with (
-        opener(path, mode) if opener else path.open(f"{mode}b") as binary,
-        io.TextIOWrapper(binary, encoding, newline="") as text,
-    ):
+    with _open_bytes(path, mode) as binary, io.TextIOWrapper(binary, encoding, newline="") as text:
         yield text
+
+
+def _open_bytes(path: Path, mode: Literal["r", "w"]) -> Any:
+    opener = COMPRESSIONS.get(path.suffix.lower())
+    return opener(path, mode) if opener else path.open(f"{mode}b")

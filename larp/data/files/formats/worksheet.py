@@ -18,17 +18,25 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
+from larp.data.files.formats.sheet_xml import Hidden
+
 _SHEET_PART = "xl/worksheets/sheet1.xml"
 _RETURN = {"\r": "&#13;"}  # which an XML parser would otherwise turn into a line feed
 
 
-def write_workbook(file: Path, title: str, epoch: datetime, rows: Iterable[Sequence[Any]]) -> None:
+def write_workbook(
+    file: Path, title: str, epoch: datetime, rows: Iterable[Sequence[Any]], hidden: Hidden
+) -> None:
     """Each cell keeps its value, its type and its number format."""
     sheet = _Sheet(title, epoch)
-    with TemporaryDirectory() as scratch, ZipFile(file, "w", ZIP_DEFLATED) as archive:
+    # Beside the file, where whatever clears away a killed command's draft clears these rows too.
+    with (
+        TemporaryDirectory(dir=file.parent) as scratch,
+        ZipFile(file, "w", ZIP_DEFLATED) as archive,
+    ):
         cells, empty = Path(scratch, "sheet.xml"), Path(scratch, "empty.xlsx")
         with cells.open("w", encoding="utf-8", newline="") as xml:
-            xml.writelines(sheet.xml(rows))
+            xml.writelines(sheet.xml(rows, hidden))
         sheet.book.save(empty)  # only now are the number formats known
         with ZipFile(empty) as parts:
             for name in parts.namelist():
@@ -45,15 +53,22 @@ class _Sheet:
         self._empty = self.book.create_sheet(title)
         self._styles: dict[tuple[str, type], int] = {}
 
-    def xml(self, rows: Iterable[Sequence[Any]]) -> Iterator[str]:
-        yield f'<worksheet xmlns="{SHEET_MAIN_NS}"><sheetData>'
+    def xml(self, rows: Iterable[Sequence[Any]], hidden: Hidden) -> Iterator[str]:
+        columns = "".join(
+            f'<col min="{span[0]}" max="{span[-1]}" width="10" hidden="1"/>'
+            for span in hidden.columns
+        )
+        yield f'<worksheet xmlns="{SHEET_MAIN_NS}">'
+        yield f"<cols>{columns}</cols><sheetData>" if columns else "<sheetData>"
         for number, cells in enumerate(rows, 1):
             filled = [
                 self._cell(f"{get_column_letter(column)}{number}", cell)
                 for column, cell in enumerate(cells, 1)
                 if cell.value is not None
             ]
-            yield f'<row r="{number}">{"".join(filled)}</row>'
+            hiding = ' hidden="1"' if number in hidden.rows else ""
+            if filled:
+                yield f'<row r="{number}"{hiding}>{"".join(filled)}</row>'
         yield "</sheetData></worksheet>"
 
     def _cell(self, place: str, cell: Any) -> str:
