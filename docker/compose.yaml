@@ -82,7 +82,10 @@ services:
       LARP_DATA: /work
     volumes:
       - worker:/state
-      - ${LARP_WORK:?name the folder with your data and settings}:/work
+      - type: bind
+        source: ${LARP_WORK:?name the folder with your data and settings}
+        target: /work
+        bind: { create_host_path: false } # Docker would make it root's, and no run could write there
     depends_on:
       prefect: { condition: service_healthy }
       mlflow: { condition: service_healthy }

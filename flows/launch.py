@@ -1,6 +1,5 @@
 """Run a flow with nothing set up beforehand. What can be refused is, before a server starts."""
 
-import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -118,22 +117,16 @@ def _launch(config: RunConfig, frame: pd.DataFrame | None) -> Any:
     flow = FLOWS[type(config)]
     with _naming_a_full_disk(), workbench(config) as bench:
         check(bench, config, frame)
-        with prefect_api(flow.partition(":")[0], "larp.tasks.tracker"), _catching_up():
+        with prefect_api(flow.partition(":")[0], "larp.tasks.tracker"):
             from larp.tasks.stale_runs import run_tagged
 
-            return run_tagged(resolve_name(flow), config=config)
-
-
-@contextmanager
-def _catching_up() -> Iterator[None]:
-    yield
-    if problem := outbox.deliver():
-        logging.getLogger("larp").warning(
-            "The results are written, but MLflow has yet to take %d runs. The next run, or "
-            "`larp ui`, will log them. %s",
-            len(outbox.waiting()),
-            problem,
-        )
+            try:
+                result = run_tagged(resolve_name(flow), config=config)
+            except LarpError:  # such a run may have logged why it failed
+                outbox.catch_up()
+                raise
+            outbox.catch_up()
+            return result
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """`larp schedule`: deploy a study, a sweep or a curation, and serve it unless a team does."""
 
 import os
-import re
 import signal
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Self
+from uuid import UUID
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -17,7 +18,7 @@ from larp.errors import LarpError
 from larp.flows.launch import FLOWS, check
 from larp.release.publish import check_destination
 from larp.study.config import RunConfig
-from larp.tasks.dashboards import dashboards, prefect_site
+from larp.tasks.dashboards import dashboards, prefect_link
 from larp.tasks.prefect_api import prefect_api
 from larp.tasks.workbench import workbench
 
@@ -56,17 +57,21 @@ class Timetable:
         return f"at {self.cron!r} in {self.timezone}" if self.cron else f"every {self.every}"
 
 
-def hand_over(config: RunConfig, name: str, timetable: Timetable, pool: str) -> None:
+def hand_over(
+    config: RunConfig, file: Path, name: str | None, timetable: Timetable, pool: str
+) -> None:
     """The data and the plug-ins need only be where the pool's workers are, so go unchecked."""
     if not os.environ.get("PREFECT_API_URL"):
         raise LarpError("--work-pool is for a team's server. Name it in PREFECT_API_URL.")
     with prefect_api("larp.tasks.deployments"):
-        deployment = _deployment(config, name, timetable).hand_to(pool)
+        deployment = _deployment(config, file, name, timetable).hand_to(pool)
     print(f"Scheduled {config.title} {timetable}, for the workers of {pool}.")
-    print(f"Prefect  {prefect_site(None)}/deployments/deployment/{deployment}")
+    print(f"Prefect  {prefect_link(None, _page(deployment))}")
 
 
-def serve(config: RunConfig, name: str, timetable: Timetable, ports: tuple[int, int]) -> None:
+def serve(
+    config: RunConfig, file: Path, name: str | None, timetable: Timetable, ports: tuple[int, int]
+) -> None:
     if isinstance(config, CurateConfig):
         check_destination(config, update=True)
     with workbench(config) as bench:
@@ -74,17 +79,22 @@ def serve(config: RunConfig, name: str, timetable: Timetable, ports: tuple[int, 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a service manager stops us
     print("Starting the servers...", flush=True)
     with (
-        dashboards(*ports) as links,
-        _deployment(config, name, timetable).served() as (deployment, outcomes),
+        dashboards(*ports) as running,
+        _deployment(config, file, name, timetable).served() as (deployment, outcomes),
     ):
-        print(f"MLflow   {links.mlflow}")
-        print(f"Prefect  {links.prefect}/deployments/deployment/{deployment}")
+        print(running.links(_page(deployment)))
         print(f"Running {config.title} {timetable}, until Ctrl-C.", flush=True)
         for outcome in outcomes:
             print(f"{datetime.now():%Y-%m-%d %H:%M}  {outcome}", flush=True)
 
 
-def _deployment(config: RunConfig, name: str, timetable: Timetable) -> "Deployment":
+def _page(deployment: UUID) -> str:
+    return f"deployments/deployment/{deployment}"
+
+
+def _deployment(
+    config: RunConfig, file: Path, name: str | None, timetable: Timetable
+) -> "Deployment":
     from prefect.schedules import Schedule
 
     from larp.tasks.deployments import Deployment
@@ -99,4 +109,4 @@ def _deployment(config: RunConfig, name: str, timetable: Timetable) -> "Deployme
         active=True,
     )
     flow = resolve_name(FLOWS[type(config)])
-    return Deployment(flow, config, re.sub(r"[^\w.-]+", "-", name), schedule)
+    return Deployment(flow, config, file, name, schedule)

@@ -13,16 +13,17 @@ from larp.study.splits import split_and_corrupt
 from larp.sweep.config import Point
 from larp.tasks.recording import task_threads
 from larp.tasks.reporting import log_to_mlflow, show_in_prefect, write_report
+from larp.tasks.run_names import title_unless_named
 from larp.tasks.workbench import workbench
 
 
-@flow(name="study", flow_run_name="{config.title}", task_runner=task_threads())
+@flow(name="study", flow_run_name=title_unless_named, task_runner=task_threads())
 def study(config: StudyConfig) -> StudyResult:
     """Corrupt a dataset, prefilter it, fit every learner on every cut, and price the shared one."""
     return _study(config)
 
 
-@flow(name="swept-study", flow_run_name="{point.name}", task_runner=task_threads())
+@flow(name="swept-study", flow_run_name="{point.run_name}", task_runner=task_threads())
 def swept_study(point: Point) -> StudyResult:
     """One study of a sweep."""
     return _study(point.config, point)

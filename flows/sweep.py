@@ -14,13 +14,14 @@ from larp.sweep.config import Point, SweepConfig
 from larp.sweep.designs import resolve_sweep
 from larp.sweep.result import IncompleteSweep, SweepResult, SweptStudy
 from larp.tasks.reporting import report_sweep
+from larp.tasks.run_names import title_unless_named
 from larp.tasks.work import Stopped
 from larp.tasks.workbench import Workbench, workbench
 
 _STUDIES = "Studies"
 
 
-@flow(name="sweep", flow_run_name="{config.title}")
+@flow(name="sweep", flow_run_name=title_unless_named)
 def sweep(config: SweepConfig) -> SweepResult:
     """Run a study for each combination of settings, and chart the price against each setting."""
     with workbench(config) as bench:

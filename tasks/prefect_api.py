@@ -5,9 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 from larp.errors import LarpError
-from larp.tasks.servers import HOST, Server, prefect_home, prefect_server
+from larp.home import state_path
+from larp.tasks.damaged_database import refuse_if_damaged
+from larp.tasks.servers import HOST, Server, ServerDown, prefect_home, prefect_server
 
 
 @contextmanager
@@ -21,31 +24,51 @@ def prefect_api(
         return
     no_proxy = ",".join([HOST, *filter(None, map(os.environ.get, ("no_proxy", "NO_PROXY")))])
     with (
+        _naming_a_damaged_database(),
         prefect_server(port, dashboard=dashboard) as server,
         _environment(**prefect_home(), no_proxy=no_proxy),
     ):
         for module in import_meanwhile:
             import_module(module)
         server.wait_until_ready()
-        with _client_of(f"{server.url}/api"):
+        with _client_of(f"{server.url}/api", server.headers):
             yield server
 
 
 @contextmanager
-def _client_of(url: str) -> Iterator[None]:
+def _naming_a_damaged_database() -> Iterator[None]:
+    """It shows as a server that does not start, or as an error in any request."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, ServerDown) or not isinstance(error, LarpError):
+            refuse_if_damaged(
+                state_path("prefect", "prefect.db"),
+                "That loses the list of past runs in Prefect's dashboard, and any automations "
+                "made there, but no result or release.",
+                thoroughly=True,
+            )
+        raise
+
+
+@contextmanager
+def _client_of(url: str, headers: dict[str, str] | None = None) -> Iterator[None]:
     from httpx import HTTPError
     from prefect import get_client
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+    from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_CUSTOM_HEADERS, temporary_settings
 
     from larp.tasks.stale_runs import closing_abandoned_runs
 
-    with temporary_settings({PREFECT_API_URL: url}), _quiet_console():
+    settings: dict[Any, object] = {PREFECT_API_URL: url}
+    if headers:
+        settings[PREFECT_CLIENT_CUSTOM_HEADERS] = headers
+    with temporary_settings(settings), _quiet_console():
         with get_client(sync_client=True) as client:
             try:
                 client.request("GET", "/hello")  # the health check would pass without a login
             except HTTPError as error:
                 reason = str(error).partition("\n")[0]
-                raise LarpError(
+                raise ServerDown(
                     f"Cannot use Prefect at {url} ({reason}). Start that "
                     "server and give any login in PREFECT_API_AUTH_STRING, or unset "
                     "PREFECT_API_URL to let larp run its own."

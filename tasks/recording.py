@@ -27,6 +27,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _PATIENCE_SECONDS = 30
+_PAUSE_SECONDS = (0.1,) * 10 + (0.25,) * 4 + (2,) * 14
+"""Half a minute in few requests, since Prefect Cloud allows an account 250 a minute."""
+_RUNS_AT_ONCE = 200
 _MOST_TASKS_AT_ONCE = 64
 _ended: SimpleQueue[str] = SimpleQueue()
 """The flow run of each task run that has ended."""
@@ -55,28 +58,31 @@ def task_threads() -> TaskRunner[PrefectFuture[Any]]:
 
 
 def wait_until_recorded() -> bool:
-    """Give up at the first run that the server fails to record, or each would take as long."""
+    """Give up at the first runs that the server fails to record, or each would take as long."""
     # Under a notebook's event loop, these would return a coroutine and not wait.
     with ThreadPoolExecutor() as outside_any_loop:
         for queue in (APILogWorker, EventsWorker):
             outside_any_loop.submit(queue.drain_all, _PATIENCE_SECONDS).result()
     ended = Counter(_ended.get() for _ in range(_ended.qsize()))
+    runs = list(ended)
+    batches = [runs[first : first + _RUNS_AT_ONCE] for first in range(0, len(runs), _RUNS_AT_ONCE)]
     with suppress(HTTPError), get_client(sync_client=True) as client:
-        return all(_is_recorded_soon(client, run, count) for run, count in ended.items())
+        return all(
+            _is_recorded_soon(client, batch, sum(ended[run] for run in batch)) for batch in batches
+        )
     return False
 
 
-def _is_recorded_soon(client: SyncPrefectClient, flow_run_id: str, count: int) -> bool:
+def _is_recorded_soon(client: SyncPrefectClient, flow_runs: list[str], count: int) -> bool:
     finished = {
-        "flow_runs": {"id": {"any_": [flow_run_id]}},
+        "flow_runs": {"id": {"any_": flow_runs}},
         "task_runs": {
             "state": {"type": {"any_": [state.value for state in TERMINAL_STATES]}},
             "subflow_runs": {"exists_": False},  # Prefect lists each subflow as a task too
         },
     }
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < deadline:
+    for pause in _PAUSE_SECONDS:
         if client.request("POST", "/task_runs/count", json=finished).json() >= count:
             return True
-        time.sleep(0.1)
+        time.sleep(pause)
     return False

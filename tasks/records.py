@@ -17,22 +17,29 @@ from larp.sweep.config import Point
 from larp.sweep.result import SweepResult
 
 Curve = list[tuple[int, float]]
-_NOTE = "mlflow.note.content"
+NOTE = "mlflow.note.content"
+_ENDS = ("", "_low", "_high")
 
 
 class Record(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     """One MLflow run."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     name: str
     failed: bool = False
     tags: dict[str, str] = {}
     params: dict[str, Any] = {}
     metrics: dict[str, float] = {}
+    step: int = 0
+    """That of the metrics."""
     curves: dict[str, Curve] = {}
     dataset: tuple[str, str] | None = None
     """Its name and digest."""
     children: list["Record"] = []
+    key: str | None = None
+    """Names a lasting run, which each later record with this key adds steps to."""
+    parent: "Record | None" = None
+    """A lasting run that this one lies in."""
 
 
 def study_record(conclusion: Conclusion, point: Point | None = None) -> Record:
@@ -42,25 +49,26 @@ def study_record(conclusion: Conclusion, point: Point | None = None) -> Record:
     """
     result, curves = conclusion.result, mean_curves(conclusion.risks)
     test_risk = f"test_{result.risk.replace('-', '_')}"
+    place = f" at {point.label}" if point else ""
     finished = [
         Record(
-            name=name,
+            name=name + place,
             params={"learner": name},
-            metrics=_flatten(risks.model_dump()) | {test_risk: risks.shared},
+            metrics=_with_points(_flatten(risks.model_dump()), result) | {test_risk: risks.shared},
             curves=_by_percent_dropped(curves, name),
         )
         for name, risks in result.learners.items()
     ]
     failed = [
-        Record(name=name, params={"learner": name, "error": error}, failed=True)
+        Record(name=name + place, params={"learner": name, "error": error}, failed=True)
         for name, error in result.failed.items()
     ]
     return Record(
-        name=point.name if point else result.run_name,
+        name=point.run_name if point else result.run_name,
         failed=bool(failed),
-        tags={_NOTE: markdown_headline(result)} | ({"sweep": point.sweep} if point else {}),
+        tags={NOTE: markdown_headline(result)} | ({"sweep": point.sweep} if point else {}),
         params=_parameters(conclusion) | (point.values if point else {}),
-        metrics=_headline(result),
+        metrics=headline_figures(result),
         dataset=(result.data.name, result.data.digest),
         children=finished + failed,
     )
@@ -70,7 +78,7 @@ def sweep_record(result: SweepResult) -> Record:
     return Record(
         name=result.title,
         failed=bool(result.problems),
-        tags={_NOTE: escape_markdown(headline(result)), "sweep": result.title},
+        tags={NOTE: escape_markdown(headline(result)), "sweep": result.title},
         params=result.config,
     )
 
@@ -84,18 +92,26 @@ def _parameters(conclusion: Conclusion) -> dict[str, object]:
         "prefilters": ", ".join(prefilters),
         "learners": ", ".join([*result.learners, *result.failed]),
         "risk": result.risk_title,
+        "unit": "fraction, of which a point is 0.01" if result.risk_is_share else "the data's own",
         "data_digest": result.data.digest,
         "device": result.device,
     }
 
 
-def _headline(result: StudyResult) -> dict[str, float]:
+def headline_figures(result: StudyResult) -> dict[str, float]:
     wanted: dict[str, Any] = {
         **dict.fromkeys(("price", "relative_price", "price_in_hindsight", "worst_risk"), True),
         "sharing": {"cost", "saving", "break_even_rows"},
     }
     figures = _flatten(result.model_dump(include=wanted, exclude_none=True))
-    return figures | {"share_dropped": result.dropped}
+    return _with_points(figures, result) | {"share_dropped": result.dropped}
+
+
+def _with_points(figures: dict[str, float], result: StudyResult) -> dict[str, float]:
+    """Give the price in the unit that the reports use, too."""
+    if not result.risk_is_share or "price" not in figures:
+        return figures
+    return figures | {f"price_points{end}": 100 * figures[f"price{end}"] for end in _ENDS}
 
 
 def _flatten(figures: Mapping[str, Any]) -> dict[str, float]:

@@ -7,6 +7,8 @@ from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
 
+from larp.curation.result import CurationResult
+from larp.release.versions import Release
 from larp.report import sweep_summary
 from larp.report.files import FILES, write_files
 from larp.report.sweep_files import write_sweep_files
@@ -19,6 +21,7 @@ from larp.sweep.result import SweepResult
 from larp.tasks import outbox
 from larp.tasks.recording import step
 from larp.tasks.records import Record, study_record, sweep_record
+from larp.tasks.release_records import version_record
 
 
 @step("price and report")
@@ -31,7 +34,12 @@ def write_report(trials: Sequence[Trial], failed: Mapping[str, str], device: str
 
 @step("log to MLflow")
 def log_to_mlflow(conclusion: Conclusion, point: Point | None = None) -> None:
-    _log(study_record(conclusion, point), [conclusion.result.folder / name for name in FILES])
+    result = conclusion.result
+    if isinstance(result, CurationResult):
+        record = version_record(conclusion, result, Release.read(result.folder).out)
+    else:
+        record = study_record(conclusion, point)
+    _log(record, [result.folder / name for name in FILES])
 
 
 @step("compare the studies")

@@ -1,5 +1,6 @@
-"""The local Prefect and MLflow servers: on loopback, in SQLite, and gone when larp is."""
+"""The local Prefect and MLflow servers: on loopback, behind a secret, and gone when larp is."""
 
+import json
 import os
 import socket
 import subprocess
@@ -7,23 +8,28 @@ import time
 import urllib.request
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
 
 from larp.errors import LarpError
 from larp.home import state_folder
+from larp.owner_only import authorization, new_secret, with_secret
 from larp.tasks import NO_TELEMETRY
 from larp.tasks.lifeline import tethered
 
 HOST = "127.0.0.1"
+SECRET_VARIABLE = "LARP_SERVER_SECRET"
+"""How a server learns its secret. Unlike a command line, other users cannot read it."""
+DATABASE_VARIABLE = "LARP_SERVER_DATABASE"
 _START_SECONDS = 300
 
 
 @dataclass(frozen=True)
 class Server:
     url: str
+    secret: str = field(repr=False)
     health_path: str
     process: subprocess.Popen[bytes]
     log: Path
@@ -32,13 +38,26 @@ class Server:
 
     def wait_until_ready(self) -> None:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        health = urllib.request.Request(self.url + self.health_path, None, self.headers)
         deadline = time.monotonic() + _START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), direct.open(self.url + self.health_path, timeout=5):
+            with suppress(OSError), direct.open(health, timeout=5):
                 self.starting.release()
                 return
             time.sleep(0.1)
-        raise LarpError(f"The server for {self.url} did not start. Its log is {self.log}.")
+        raise ServerDown(f"The server for {self.url} did not start. Its log is {self.log}.")
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return authorization(self.secret)
+
+    def link(self, page: str) -> str:
+        """It lets in whoever has it."""
+        return with_secret(f"{self.url}/{page}", self.secret)
+
+
+class ServerDown(LarpError):
+    pass
 
 
 @contextmanager
@@ -57,17 +76,15 @@ def prefect_server(port: int = 0, *, dashboard: bool = False) -> Iterator[Server
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "200",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     }
-    command = ["uvicorn", "--factory", "larp.tasks.prefect_app:create", "--no-access-log"]
-    with _serve(command, port, "/api/health", folder, settings) as server:
+    with _serve("larp.tasks.prefect_app", port, "/api/health", folder, settings) as server:
         yield server
 
 
 @contextmanager
 def mlflow_server(database: str, port: int = 0) -> Iterator[Server]:
-    # One worker and no job runner: the defaults take 2.7 GB, to serve one person.
-    command = ["mlflow", "server", "--backend-store-uri", database, "--workers", "1"]
-    settings = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with _serve(command, _claim(port), "/health", state_folder("mlflow"), settings) as server:
+    port, folder = _claim(port), state_folder("mlflow")
+    settings = {DATABASE_VARIABLE: database, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with _serve("larp.tasks.mlflow_app", port, "/health", folder, settings) as server:
         yield server
 
 
@@ -77,8 +94,18 @@ def prefect_home() -> dict[str, str]:
     return {"PREFECT_HOME": str(folder), "PREFECT_PROFILES_PATH": str(folder / "profiles.toml")}
 
 
+def prefect_client_variables(server: Server) -> dict[str, str]:
+    """Point another process at our Prefect server."""
+    login = json.dumps(server.headers)
+    return {"PREFECT_API_URL": f"{server.url}/api", "PREFECT_CLIENT_CUSTOM_HEADERS": login}
+
+
 def mlflow_database() -> str:
     return f"sqlite:///{(state_folder('mlflow') / 'mlflow.db').as_posix()}"
+
+
+def mlflow_artifacts() -> str:
+    return (state_folder("mlflow") / "artifacts").as_uri()
 
 
 def database_lock(folder: Path) -> FileLock:
@@ -87,19 +114,22 @@ def database_lock(folder: Path) -> FileLock:
 
 @contextmanager
 def _serve(
-    command: list[str], port: int, health_path: str, folder: Path, settings: Mapping[str, str]
+    module: str, port: int, health_path: str, folder: Path, settings: Mapping[str, str]
 ) -> Iterator[Server]:
+    command = ["uvicorn", "--factory", f"{module}:create", "--no-access-log"]
     address, log = ["--host", HOST, "--port", str(port)], folder / "server.log"
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("PREFECT_", "MLFLOW_"))
     }
+    secret = new_secret()
+    variables = {**inherited, **NO_TELEMETRY, **settings, SECRET_VARIABLE: secret}
     with (
         database_lock(folder) as starting,
-        tethered([*command, *address], inherited | NO_TELEMETRY | dict(settings), log) as process,
+        tethered([*command, *address], variables, log) as process,
     ):
-        yield Server(f"http://{HOST}:{port}", health_path, process, log, starting)
+        yield Server(f"http://{HOST}:{port}", secret, health_path, process, log, starting)
 
 
 def _claim(port: int) -> int:

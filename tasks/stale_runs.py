@@ -4,6 +4,7 @@ Each command tags its flow runs with the name of a lease, which dies with it.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ from uuid import UUID
 from httpx import HTTPError
 from prefect import Flow, get_client
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.objects import TERMINAL_STATES, State, StateType
+from prefect.client.schemas.objects import TERMINAL_STATES, FlowRun, State, StateType
 from prefect.exceptions import ObjectNotFound
 from prefect.flow_engine import run_flow
 from prefect.states import Crashed
@@ -88,12 +89,18 @@ def _close(client: SyncPrefectClient, flow_runs: dict[str, Any]) -> None:
         open_tasks = {"flow_runs": {"id": {"any_": ids}}, "task_runs": _OPEN}
         for task in chain.from_iterable(_pages(client, "task_runs", open_tasks)):
             client.set_task_run_state(UUID(task["id"]), _killed(), force=True)
-    for run in chain.from_iterable(_pages(client, "flow_runs", {"flow_runs": flow_runs | _OPEN})):
+    open_runs = chain.from_iterable(_pages(client, "flow_runs", {"flow_runs": flow_runs | _OPEN}))
+    for run in map(FlowRun.model_validate, open_runs):
         with suppress(ObjectNotFound):  # another command may be closing the same runs
-            if run["state_type"] == StateType.SCHEDULED.value:
-                client.delete_flow_run(UUID(run["id"]))  # or they would all start late
-            else:
-                client.set_flow_run_state(UUID(run["id"]), _killed(), force=True)
+            if run.state_type != StateType.SCHEDULED:
+                client.set_flow_run_state(run.id, _killed(), force=True)
+            elif is_timetabled(run):
+                client.delete_flow_run(run.id)  # or they would all start late
+
+
+def is_timetabled(run: FlowRun) -> bool:
+    """Else a person started or retried it, and it waits for as long as it takes."""
+    return run.auto_scheduled and not run.run_count
 
 
 def _killed() -> State[None]:
@@ -110,8 +117,16 @@ def _pages(client: SyncPrefectClient, kind: str, query: dict[str, Any]) -> list[
         pages.append(page)
 
 
+def server_key() -> str:
+    return digest(os.environ.get("PREFECT_API_URL", ""))[:12]
+
+
+def without_command_tags(tags: list[str]) -> list[str]:
+    return [tag for tag in tags if not re.fullmatch("larp-[0-9a-f]{12}", tag)]
+
+
 def _place() -> tuple[str, str]:
-    return "commands", digest(os.environ.get("PREFECT_API_URL", ""))[:12]
+    return "commands", server_key()
 
 
 def _tag(folder: Path) -> str:

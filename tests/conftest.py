@@ -6,7 +6,11 @@ from hypothesis import settings
 from larp.data import DATASETS
 from larp.data.fetch import find, find_all
 from larp.data.named import adult, cifar10
-from larp.tasks.servers import prefect_home, prefect_server  # also switches telemetry off
+from larp.tasks.servers import (  # also switches telemetry off
+    prefect_client_variables,
+    prefect_home,
+    prefect_server,
+)
 
 settings.register_profile("larp", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("larp")
@@ -17,7 +21,8 @@ def own_home(tmp_path_factory):
     """No test touches the user's state, or a team's servers."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LARP_HOME", str(tmp_path_factory.mktemp("home")))
-        for name in [name for name in os.environ if name.startswith(("PREFECT_API", "MLFLOW_TRA"))]:
+        theirs = ("PREFECT_API", "PREFECT_CLIENT", "MLFLOW_TRACKING", "MLFLOW_EXPERIMENT")
+        for name in [name for name in os.environ if name.startswith(theirs)]:
             patch.delenv(name)
         yield
 
@@ -42,17 +47,18 @@ def real_cifar10():
 
 
 @pytest.fixture(scope="session")
-def prefect_server_url(own_home):
+def team_prefect(own_home):
     with prefect_server(dashboard=True) as server, pytest.MonkeyPatch.context() as patch:
         for name, value in prefect_home().items():
             patch.setenv(name, value)
         server.wait_until_ready()
-        yield f"{server.url}/api"
+        yield server
 
 
 @pytest.fixture(scope="module")
-def prefect_url(prefect_server_url):
+def prefect_url(team_prefect):
     """One real server stands in for a team's, since starting one takes seconds."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PREFECT_API_URL", prefect_server_url)
-        yield prefect_server_url
+        for name, value in prefect_client_variables(team_prefect).items():
+            patch.setenv(name, value)
+        yield f"{team_prefect.url}/api"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -12,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+
+from larp.owner_only import authorization
 
 LARP = str(Path(sys.executable).with_name("larp"))
 
@@ -41,6 +44,20 @@ def started(arguments, place):
             process.kill()
 
 
+def printed_links(process):
+    """Read what `larp ui` or `larp schedule` prints as it starts."""
+    links = {}
+    while "Ctrl-C" not in (line := process.stdout.readline()):
+        assert line, process.stderr.read()
+        links |= dict(re.findall(r"^(\w+) +(http\S+)", line))
+    return links
+
+
+def site_and_login(link):
+    site, secret = re.match(r"(http://[^/]+).*token=(\w+)", link).groups()
+    return site, authorization(secret)
+
+
 def wait_until(condition, pause=0.1):
     deadline = time.monotonic() + 180
     while not condition():
@@ -59,7 +76,10 @@ def all_gone(processes):
 
 
 def post(url, body, headers=None):
-    headers = {"Content-Type": "application/json"} | (headers or {})
+    """Without `headers`, it logs in as Prefect's client would."""
+    if headers is None:
+        headers = json.loads(os.environ.get("PREFECT_CLIENT_CUSTOM_HEADERS", "{}"))
+    headers = {"Content-Type": "application/json"} | headers
     with urllib.request.urlopen(
         urllib.request.Request(url, json.dumps(body).encode(), headers)
     ) as reply:

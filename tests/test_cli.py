@@ -3,13 +3,23 @@
 import os
 import re
 import signal
+import stat
 import subprocess
 import sys
 from urllib.error import HTTPError
 
 import psutil
 import pytest
-from processes import LARP, all_gone, in_folder, post, started, wait_until
+from processes import (
+    LARP,
+    all_gone,
+    in_folder,
+    post,
+    printed_links,
+    site_and_login,
+    started,
+    wait_until,
+)
 
 from larp.store import Cache
 
@@ -37,12 +47,11 @@ def test_a_study_runs_quietly_with_nothing_set_up(finished, place):
     assert sorted(path.name for path in place["cwd"].iterdir()) == ["home", "larp-results"]
 
 
-def test_the_dashboards_show_the_study_on_loopback_alone(finished, place):
+def test_the_dashboards_show_the_study_on_loopback_and_to_their_owner_alone(finished, place):
     with started(["ui"], place) as ui:
-        links = dict(ui.stdout.readline().split(maxsplit=1) for _ in range(3))
-        prefect, mlflow = (
-            re.match(r"http://[^/]+", links[name])[0] for name in ("Prefect", "MLflow")
-        )
+        links = printed_links(ui)
+        prefect, prefect_login = site_and_login(links["Prefect"])
+        mlflow, mlflow_login = site_and_login(links["MLflow"])
         servers = psutil.Process(ui.pid).children(recursive=True)
         listeners = [
             connection.laddr.ip
@@ -52,17 +61,19 @@ def test_the_dashboards_show_the_study_on_loopback_alone(finished, place):
         ]
         assert set(listeners) == {"127.0.0.1"}
 
-        tasks = post(f"{prefect}/api/task_runs/filter", {})
+        tasks = post(f"{prefect}/api/task_runs/filter", {}, prefect_login)
         of_each_seed, early_fits, reports = 2 + 4, 3, 2
         of_each_run = 2 * of_each_seed + early_fits + reports
         assert [task["state_type"] for task in tasks] == ["COMPLETED"] * 2 * of_each_run
         experiment = re.search(r"experiments/(\d+)", links["MLflow"])[1]
-        runs = post(f"{mlflow}/api/2.0/mlflow/runs/search", {"experiment_ids": [experiment]})
+        search = f"{mlflow}/api/2.0/mlflow/runs/search", {"experiment_ids": [experiment]}
+        runs = post(*search, mlflow_login)
         names = sorted(run["info"]["run_name"] for run in runs["runs"])
         assert names == ["digits with flip:0.2", "knn", "tree"]
-        for foreign in ({"Origin": "http://example.org"}, {"Host": "example.org"}):
+        for request in (search, (f"{prefect}/api/task_runs/filter", {})):
             with pytest.raises(HTTPError, match="403"):
-                post(f"{prefect}/api/task_runs/filter", {}, foreign)
+                post(*request, {})
+    assert stat.S_IMODE((place["cwd"] / "home").stat().st_mode) == 0o700
     wait_until(lambda: all_gone(servers))
 
 

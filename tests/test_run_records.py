@@ -1,5 +1,6 @@
 """What Prefect shows of a command once it has ended, however it ended."""
 
+from unittest.mock import Mock
 from uuid import UUID
 
 import pytest
@@ -36,9 +37,9 @@ def whole():
 
 
 @pytest.fixture
-def client(prefect_url):
+def client(prefect_url, team_prefect):
     """Outside `prefect_api`, whose start and end are under test."""
-    with SyncPrefectClient(prefect_url) as client:
+    with SyncPrefectClient(prefect_url, api_key=team_prefect.secret) as client:
         yield client
 
 
@@ -113,3 +114,12 @@ def test_a_living_commands_runs_are_left_alone(client):
             pass
         assert state_of(client, busy) == client.read_flow_run(run.id).state_name == "Running"
         client.delete_flow_run(run.id)
+
+
+def test_waiting_for_a_slow_server_stays_within_prefect_clouds_rate(monkeypatch):
+    slept, client = [], Mock()
+    client.request.return_value.json.return_value = 0
+    monkeypatch.setattr(recording, "time", Mock(sleep=slept.append))
+    assert not recording._is_recorded_soon(client, ["run"], 1)
+    assert sum(slept) == pytest.approx(30)
+    assert client.request.call_count < 250 / 8

@@ -1,17 +1,27 @@
 """`larp schedule`, with a real Prefect server and worker."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, contextmanager, nullcontext
 from datetime import timedelta
+from pathlib import Path
 
 import psutil
 import pytest
 import toys
-from processes import all_gone, in_folder, post, started, wait_until
+from prefect import Flow
+from prefect.client.schemas import FlowRun
+from prefect.flow_engine import run_flow
+from prefect.runtime import flow_run
+from processes import all_gone, in_folder, post, printed_links, started, wait_until
 
 from larp import CurateConfig, LarpError, StudyConfig, SweepConfig
-from larp.flows.schedule import Timetable, hand_over
+from larp.flows.schedule import Timetable, _deployment, hand_over
 from larp.flows.settings_file import read_flow_file
+from larp.tasks import deployments
+from larp.tasks.prefect_api import prefect_api
+from larp.tasks.run_names import title_unless_named
 
+WEEKLY = Timetable("0 3 * * 1", None, "UTC")
 NIGHTLY = """
 data = "rows.csv"
 prefilters = "random"
@@ -34,7 +44,8 @@ def test_a_schedule_fires_and_its_run_arrives_in_mlflow(prefect_url, tmp_path, m
     ended = ours | {"flow_runs": {"state": {"type": {"any_": ["FAILED", "CRASHED", "COMPLETED"]}}}}
     with started(["schedule", "nightly.toml", "--every", "10s"], place) as schedule:
         wait_until(lambda: post(f"{prefect_url}/flow_runs/count", ended), pause=1)
-        *_, first_run = (schedule.stdout.readline() for _ in range(5))
+        printed_links(schedule)
+        first_run = schedule.stdout.readline()
         children = psutil.Process(schedule.pid).children(recursive=True)
         schedule.terminate()
         assert (schedule.wait(), schedule.stderr.read()) == (130, "")
@@ -56,6 +67,50 @@ def test_a_schedule_fires_and_its_run_arrives_in_mlflow(prefect_url, tmp_path, m
     assert states <= {"FAILED", "CRASHED"}
 
 
+@pytest.fixture
+def served(prefect_url, tmp_path, monkeypatch):
+    """Serve a file's deployment from a folder, with no worker to take its runs."""
+    monkeypatch.setattr(deployments, "tethered", lambda *_: nullcontext())
+
+    @contextmanager
+    def serve(folder, file):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        deployment = _deployment(StudyConfig(), Path(file), None, WEEKLY)
+        with chdir(tmp_path / folder), prefect_api(), deployment.served() as (identity, _):
+            yield str(identity)
+
+    return serve
+
+
+def test_a_file_of_the_same_name_leaves_the_first_schedule_running(served, prefect_url):
+    with served("a", "twin.toml") as first:
+        with served("b", "twin.toml") as second, served("a", "inner/twin.toml") as third:
+            assert len({first, second, third}) == 3
+        with pytest.raises(LarpError, match="Another `larp schedule`"), served("a", "twin.toml"):
+            pass
+        query = {"deployments": {"id": {"any_": [first]}}}
+        (found,) = post(f"{prefect_url}/deployments/filter", query)
+        assert (found["name"], found["paused"]) == ("twin", False)
+    with served("b", "twin.toml") as second_again, served("a", "twin.toml") as first_again:
+        assert (first_again, second_again) == (first, second)
+
+
+def test_a_persons_run_waits_for_the_next_schedule_and_keeps_its_name(served, prefect_url):
+    with served("a", "custom.toml") as deployment:
+        pass
+    with prefect_api():  # as `larp ui`, which closes the runs that the schedule left
+        run = post(f"{prefect_url}/deployments/{deployment}/create_flow_run", {"name": "my trial"})
+    with served("a", "custom.toml"):
+        query = {"flow_runs": {"id": {"any_": [run["id"]]}}}
+        (waiting,) = post(f"{prefect_url}/flow_runs/filter", query)
+        assert len(waiting["tags"]) == 1
+        assert waiting["tags"] != run["tags"]
+
+        named = Flow(lambda config: flow_run.name, name="named", flow_run_name=title_unless_named)
+        assert run_flow(named, FlowRun(**waiting), {"config": StudyConfig()}) == "my trial"
+        assert named(StudyConfig()) == StudyConfig().title
+
+
 def test_runs_start_from_the_dashboard_while_the_database_is_busy(prefect_url):
     flow = post(f"{prefect_url}/flows/", {"name": "clicked"})["id"]
     deployment = post(f"{prefect_url}/deployments/", {"name": "clicked", "flow_id": flow})["id"]
@@ -67,7 +122,7 @@ def test_runs_start_from_the_dashboard_while_the_database_is_busy(prefect_url):
 
 def test_a_teams_pool_must_exist(prefect_url):
     with pytest.raises(LarpError, match="no work pool 'absent'"):
-        hand_over(StudyConfig(), "weekly", Timetable("0 3 * * 1", None, "UTC"), "absent")
+        hand_over(StudyConfig(), Path("weekly.toml"), None, WEEKLY, "absent")
 
 
 @pytest.mark.parametrize(

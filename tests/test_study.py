@@ -140,6 +140,7 @@ def test_mlflow_has_a_parent_run_and_a_child_for_each_learner(result):
     }
     assert parent.info.status == "FINISHED"
     assert parent.data.metrics["price"] == result.price.mean
+    assert parent.data.metrics["price_points"] == pytest.approx(100 * result.price.mean)
     assert parent.data.metrics["worst_risk_shared"] == result.worst_risk.shared
     assert parent.inputs.dataset_inputs[0].dataset.digest == result.data.digest
     assert "report.html" in [

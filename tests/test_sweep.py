@@ -112,9 +112,21 @@ def test_mlflow_can_chart_the_price_against_a_swept_field(result):
         if run.data.tags.get("sweep") == result.title and run.data.metrics
     }
     assert charted == {
-        study.name: (study.values["corruptions.rate"], study.result.price.mean)
+        f"{', '.join(map(str, study.values.values()))} in {result.title}": (
+            study.values["corruptions.rate"],
+            study.result.price.mean,
+        )
         for study in result.studies
     }
+
+
+def test_a_sweeps_runs_have_names_that_differ_at_their_start(result):
+    runs = mlflow_runs()
+    studies = {run.info.run_id for run in runs if run.data.tags.get("sweep") == result.title}
+    ours = [
+        run for run in runs if {run.info.run_id, run.data.tags.get("mlflow.parentRunId")} & studies
+    ]
+    assert len({run.info.run_name[:34] for run in ours}) == len(ours) == 1 + 4 * 3
 
 
 def test_a_failed_study_leaves_the_others_theirs(prefect_url, tmp_path):

@@ -26,7 +26,7 @@ def ui(*, prefect_port: int = 0, mlflow_port: int = 0) -> None:
 
     print("Starting the dashboards...", flush=True)
     with dashboards(prefect_port, mlflow_port) as running:
-        print(f"MLflow   {running.mlflow}\nPrefect  {running.prefect}/runs")
+        print(running.links("runs"))
         print("Serving until Ctrl-C.", flush=True)
         running.wait()
 
@@ -64,7 +64,8 @@ def schedule(
     timezone
         For --cron, such as Europe/Sofia. The default is this machine's.
     name
-        Of the deployment in Prefect, which replaces one of that name. By default, the file's.
+        Of the deployment in Prefect, which replaces one of that name. By default, the file's,
+        with a suffix if another file has that.
     work_pool
         Leave the runs to this pool's workers on a team's server, and return at once.
     prefect_port
@@ -77,6 +78,6 @@ def schedule(
 
     timetable, config = Timetable.of(cron, every, timezone), read_flow_file(file)
     if work_pool:
-        hand_over(config, name or file.stem, timetable, work_pool)
+        hand_over(config, file, name, timetable, work_pool)
     else:
-        serve(config, name or file.stem, timetable, (prefect_port, mlflow_port))
+        serve(config, file, name, timetable, (prefect_port, mlflow_port))

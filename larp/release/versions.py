@@ -1,6 +1,8 @@
 """A release never changes. Its later versions lie beside it: release, release-v2, release-v3."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -36,6 +38,18 @@ class Release:
 
 
 def latest_release(out: Path) -> Release | None:
+    return next(_newest_first(out), None)
+
+
+def all_releases(out: Path) -> list[Release]:
+    """Oldest first. One whose manifest is damaged hides those before it."""
+    found: list[Release] = []
+    with suppress(LarpError):
+        found.extend(_newest_first(out))
+    return found[::-1]
+
+
+def _newest_first(out: Path) -> Iterator[Release]:
     """Earlier versions may have been deleted, the first one too."""
     named = absolute(out)
     pattern = re.compile(rf"{re.escape(named.name)}-v(\d+)")
@@ -45,8 +59,9 @@ def latest_release(out: Path) -> Release | None:
         if (folder / NAME).exists() and (
             release := Release.read(folder)
         ).manifest.version == number:
-            return release
-    return Release.read(out) if (out / NAME).exists() else None
+            yield release
+    if (out / NAME).exists():
+        yield Release.read(out)
 
 
 def next_folder(out: Path, latest: Release | None) -> Path:

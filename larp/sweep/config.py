@@ -32,6 +32,15 @@ class Point(BaseModel, frozen=True):
         return _name(self.values)
 
     @property
+    def label(self) -> str:
+        return ", ".join(map(str, self.values.values()))
+
+    @property
+    def run_name(self) -> str:
+        """The values come first, since a dashboard shows only the start of a name."""
+        return f"{self.label} in {self.sweep}"
+
+    @property
     def folder(self) -> Path:
         """Inside the sweep's."""
         return _study_folder(self.name)
