@@ -13,11 +13,23 @@ _FLAGS = (
 
 
 @contextmanager
-def browser_page():
+def browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
-        page = browser.new_page(viewport={"width": 1440, "height": 860})
-        page.set_default_timeout(60_000)
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
         expect.set_options(timeout=60_000)
-        yield page
-        browser.close()
+        yield chromium
+        chromium.close()
+
+
+@contextmanager
+def window_of(chromium):
+    """Its tabs share their cookies."""
+    with chromium.new_context(viewport={"width": 1440, "height": 860}) as window:
+        window.set_default_timeout(60_000)
+        yield window
+
+
+@contextmanager
+def browser_page():
+    with browser() as chromium, window_of(chromium) as window:
+        yield window.new_page()

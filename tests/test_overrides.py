@@ -21,16 +21,20 @@ def about(rows, row, decision="drop", **more):
     return Override(id=rows.id[row], content=rows.content[row], decision=decision, **more)
 
 
+def read_back(path):
+    return [each.model_copy(update={"place": ""}) for each in read_overrides(path)]
+
+
 @settings(max_examples=15)
 @given(names, names, st.integers(-3, 3))
 def test_a_file_gives_back_what_was_written(tmp_path_factory, id_, label, steps):
     path = tmp_path_factory.mktemp("overrides") / "overrides.csv"
     overrides = [
         Override(id=id_, decision="relabel", new_label=label, promoted=True, weight_steps=steps),
-        Override(id="7", decision="drop", content="h1", remarks={"why": label}),
+        Override(id="7", decision="drop", content="h1"),
     ]
     write_overrides(overrides, path)
-    assert read_overrides(path) == overrides
+    assert read_back(path) == overrides
     write_overrides([], path)
     assert read_overrides(path) == []
 
@@ -39,7 +43,7 @@ def test_a_file_may_be_typed(tmp_path):
     path = save(
         tmp_path / "a.csv", "Checked by Ann\n\nID;Decision;New label\n3; Relabel ;dog\n;;\n"
     )
-    assert read_overrides(path) == [Override(id="3", decision="relabel", new_label="dog")]
+    assert read_back(path) == [Override(id="3", decision="relabel", new_label="dog")]
 
 
 @pytest.mark.parametrize(
@@ -49,9 +53,12 @@ def test_a_file_may_be_typed(tmp_path):
         ("id,decision\n1,relabel", "needs a new_label"),
         ("id,decision,new_label\n1,keep,dog", "only relabel"),
         ("id,decision,format\n1,keep,2", "another version"),
-        ("1,keep", "header but no rows"),
-        ("id,verdict\n1,keep", "Unknown column 'decision'"),
-        ("id,decision\né,keep", "CSV UTF-8"),
+        ("1,keep", "needs a header"),
+        ("id,verdict\n1,keep", "columns id and decision"),
+        ("id,decision\n1,keep\né,keep", "line 3.*CSV UTF-8"),
+        ("id,decision\n\n5;drop", "line 3: '5;drop' is one cell"),
+        ("id,decision,share\n,cut,0,05", "line 2 has 4 fields"),
+        ('id,decision,why\n1,keep,"two\nlines"\n2,keep,"open', "line 4: a quoted value"),
     ],
 )
 def test_a_line_that_is_unclear_is_refused(text, message, tmp_path):
@@ -99,6 +106,37 @@ def test_each_line_that_is_passed_over_has_its_reason():
     ]
     with pytest.raises(LarpError, match="Did you mean 'dog'"):
         Matches.find([about(rows, 0, "relabel", new_label="dig")], rows)
+
+
+def test_an_unknown_class_is_refused_with_its_line(tmp_path):
+    path = save(tmp_path / "a.csv", "id,decision,new_label\n1,keep\n0,relabel,dig\n")
+    with pytest.raises(LarpError, match="line 3: Unknown class 'dig'"):
+        Matches.find(read_overrides(path), identify(read(ROWS)))
+
+
+@pytest.mark.parametrize(("first", "second"), [("007", "008"), ("7", "8")])
+def test_a_copied_line_goes_by_the_id_that_it_was_given(first, second):
+    rows = identify(read(ROWS.assign(case=["007", "008", "009", "010", "011"]), id="case"))
+    line = about(rows, 0).model_copy(update={"id": first})
+    copy = line.model_copy(update={"id": second, "decision": "keep"})
+    matches = Matches.find([line, copy], rows)
+    assert (matches.rows("drop"), matches.rows("keep"), matches.unapplied) == ([0], [1], [])
+    assert Matches.find([copy], rows).rows("keep") == [1]
+
+
+def test_an_id_that_a_spreadsheet_respelled_as_another_rows_is_not_a_changed_id():
+    ids = ["07", "7", "1234567890123456", "1234567890123450", "x"]
+    rows = identify(read(ROWS.assign(case=ids), id="case"))
+    lines = [about(rows, row).model_copy(update={"id": ids[row + 1]}) for row in (0, 2)]
+    assert Matches.find(lines, rows).rows("drop") == [0, 2]
+
+
+def test_a_copied_line_with_another_row_number_is_passed_over_for_that_reason():
+    rows = identify(read(ROWS))
+    copy = about(rows, 0, "keep").model_copy(update={"id": "1"})
+    matches = Matches.find([about(rows, 0), copy], rows)
+    assert (matches.rows("drop"), matches.rows("keep"), matches.lapsed) == ([0], [], {1: 1})
+    assert matches.unapplied == [(copy, "its content is that of another line's row")]
 
 
 def test_another_image_under_the_same_name_is_another_row(tmp_path):

@@ -219,6 +219,14 @@ def test_a_persons_word_decides_a_weight(state):
     assert not state.marks.any()
 
 
+def test_a_cut_takes_no_weight_from_the_class_that_it_depletes(state):
+    threes = np.flatnonzero(state.labels == 3)
+    keep = ~np.isin(np.arange(len(state)), threes[np.argsort(state.scores[threes])[40:]])
+    whole, cut = (np.bincount(state.labels, state.weights(each)) for each in (None, keep))
+    assert cut / cut.sum() == pytest.approx(whole / whole.sum())
+    assert (cut / np.bincount(state.labels, keep)).argmax() == 3
+
+
 def test_relabelling_turns_harm_into_help(state, noisy, digits):
     rows = np.flatnonzero(noisy.touched)
     assert (state.scores[rows] < 0).mean() > 0.9

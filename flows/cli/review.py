@@ -1,6 +1,7 @@
 """The command that serves the review page."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,14 +24,13 @@ def review(release: Path, /, *, port: int = 0, no_browser: bool = False) -> None
     no_browser
         Only print the page's address.
     """
-    import webbrowser
-
+    from larp.owner_only import opened_in_browser
     from larp.review.server import review as serve
 
-    def announce(address: str) -> None:
+    def announce(address: str) -> AbstractContextManager[object]:
         print(f"Review at {address} until Ctrl-C.", flush=True)
-        if sys.stdout.isatty() and not no_browser:
-            webbrowser.open(address)
+        opens = sys.stdout.isatty() and not no_browser
+        return opened_in_browser(address) if opens else nullcontext()
 
     def next_version(config: "CurateConfig") -> None:
         from larp.flows.launch import run_curation

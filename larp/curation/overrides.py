@@ -1,23 +1,21 @@
 """`overrides.csv`: a person's decisions, which they may also edit in a spreadsheet."""
 
-import csv
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
+import numpy as np
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
-from larp.data.files import ReadOptions
-from larp.data.files.cells import as_text
-from larp.data.files.formats import read_table
-from larp.data.files.names import find_column, match_column
+from larp.curation.sheet import SEPARATORS, Line, Sheet
 from larp.errors import LarpError, explain
-from larp.spreadsheet import inert
-from larp.store import replacing
 
 MOST_STEPS = 100
 _FORMAT = 1
 _REQUIRED = ("id", "decision")
+
+Effect: TypeAlias = tuple[str, str, bool, int]
 
 
 class Override(BaseModel, frozen=True):
@@ -35,8 +33,8 @@ class Override(BaseModel, frozen=True):
     content: str = ""
     """A hash of the row as it was when it was decided."""
     format: int = _FORMAT
-    remarks: dict[str, str] = {}
-    """The cells of any columns that a person has added."""
+    place: str = Field(default="", exclude=True)
+    """The file and the line that it was read from, for messages."""
 
     @field_validator("decision", mode="before")
     @classmethod
@@ -70,59 +68,72 @@ class Override(BaseModel, frozen=True):
         return self.decision in ("keep", "relabel")
 
     @property
-    def effect(self) -> tuple[str, str, bool, int]:
+    def effect(self) -> Effect:
         """All in it that can change a release. Nothing in it is true if there is none."""
         return self.decision or "", self.new_label, self.promoted, self.weight_steps
 
+    @property
+    def gist(self) -> tuple[Effect, float | None]:
+        """The same for two lines that say the same, of a row or of the cut."""
+        return self.effect, self.share
 
-_COLUMNS = [name for name in Override.model_fields if name != "remarks"]
+
+_COLUMNS = [name for name in Override.model_fields if name != "place"]
+
+
+@dataclass(frozen=True)
+class OverridesFile:
+    sheet: Sheet
+    overrides: Sequence[Override]
+    """One for each line of the sheet."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        sheet = Sheet.read(path, _REQUIRED)
+        return cls(sheet, [_parse(sheet, line) for line in sheet.lines])
+
+    def edited(self, changed: Mapping[int, Override | None], added: Sequence[Override]) -> Self:
+        """Change some lines, by position. One that gets None goes, but for a person's own cells."""
+        sheet = self.sheet.with_columns(_COLUMNS)
+        pairs: list[tuple[Line, Override]] = []
+        for at, (line, override) in enumerate(zip(sheet.lines, self.overrides, strict=True)):
+            if at not in changed:
+                pairs.append((line, override))
+            elif new := changed[at]:
+                pairs.append((sheet.filled(line, _cells(new)), new))
+            elif any(sheet.filled(line, dict.fromkeys(_COLUMNS, "")).cells):
+                silent = Override(id=override.id, content=override.content)
+                pairs.append((sheet.filled(line, _cells(silent)), silent))
+        pairs += [(sheet.filled(Line(()), _cells(new)), new) for new in added]
+        lines, overrides = [line for line, _ in pairs], [override for _, override in pairs]
+        return type(self)(replace(sheet, lines=lines), overrides)
 
 
 def read_overrides(path: Path) -> list[Override]:
-    if not path.exists() or not _has_rows(path):
-        return []
-    table = read_table(path, ReadOptions(label="decision"))
-    for name in _REQUIRED:
-        find_column(name, table.columns, path)
-    ours = {column: name for name in _COLUMNS if (column := match_column(name, table.columns))}
-    overrides = []
-    for row, texts in enumerate(zip(*map(as_text, table.columns.values()), strict=True)):
-        cells = {
-            column: text.strip().removeprefix("'")
-            for column, text in zip(table.columns, texts, strict=True)
-            if text.strip()
-        }
-        fields = {name: cells.pop(column) for column, name in ours.items() if column in cells}
-        try:
-            overrides.append(Override.model_validate(fields | {"remarks": cells}))
-        except ValidationError as error:
-            raise LarpError(f"{table.place(row)}: {explain(error, Override, 'cell')}") from error
-    return overrides
+    overrides = OverridesFile.read(path).overrides
+    return [each for each in overrides if each.id or each.content or any(each.effect)]
 
 
-def write_overrides(overrides: Iterable[Override], path: Path) -> None:
-    """When this returns they are on disk. The byte-order mark tells Excel the encoding."""
-    lines = [_cells(override) for override in overrides]
-    columns = list(dict.fromkeys([*_COLUMNS, *(name for line in lines for name in line)]))
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
-        writer.writerows(lines)
+def write_overrides(overrides: Sequence[Override], path: Path) -> None:
+    OverridesFile(Sheet(path), []).edited({}, overrides).sheet.write()
+
+
+def _parse(sheet: Sheet, line: Line) -> Override:
+    values, place = sheet.values(line, _COLUMNS), f"{sheet.path}, line {line.number}"
+    if values.keys() == {"id"} and set(values["id"]) & set(SEPARATORS):
+        raise LarpError(
+            f"{place}: {values['id']!r} is one cell, since this file separates its cells with "
+            f"{sheet.separator!r}."
+        )
+    try:
+        return Override.model_validate(values | {"place": place})
+    except ValidationError as error:
+        raise LarpError(f"{place}: {explain(error, Override, 'cell')}") from error
 
 
 def _cells(override: Override) -> dict[str, str]:
-    values = {name: getattr(override, name) for name in _COLUMNS} | override.remarks
-    values["promoted"] = "yes" if override.promoted else ""  # a spreadsheet would translate True
-    filled = (name for name, value in values.items() if value or isinstance(value, float))
-    return {name: inert(str(values[name])) for name in filled}
-
-
-def _has_rows(path: Path) -> bool:
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise LarpError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    except OSError as error:
-        raise LarpError(f"Cannot read {path}: {error.strerror}.") from error
-    filled = [line for line in lines if line.strip(" \t,;")]
-    return len(filled) > 1 or any("decision" not in line.casefold() for line in filled)
+    cells = {name: str(each or "") for name, each in override.model_dump().items()}
+    cells["promoted"] = "yes" if override.promoted else ""  # a spreadsheet would translate True
+    if override.share is not None:  # and where points group thousands, it would read 0.125 as 125
+        cells["share"] = np.format_float_positional(override.share, min_digits=4)
+    return cells

@@ -19,14 +19,17 @@ from larp.store import Ref
 def prepare_graph(
     rows: Ref[Dataset], trusted: Ref[Dataset] | None, suspects: Mask, view: str | None, seed: int
 ) -> Reweighting:
-    """This runs in a worker. The graph knows nothing of overrides, so that each can be undone."""
+    """This runs in a worker.
+
+    The graph depends on the rows and the seed alone, and not on overrides or on what the filter
+    drops. So every version of one input has the same, and the review page can preview the next.
+    """
     train, checked = rows.load(), trusted.load() if trusted else None
     return Reweighting.prepare(
         features_of(train, checked, view),
         np.array(train.labels),
         len(train.classes),
         trusted_labels=checked.labels if checked else None,
-        suspects=suspects,
         seed=seed,
     )
 
@@ -51,7 +54,7 @@ def marked(
     def rows(decision: str) -> list[int]:
         return [row for row, each in overrides.items() if each.decision == decision]
 
-    # The next version draws other validation rows, so one that was raised or lowered stays one.
+    # Another input has other validation rows, so one that was raised or lowered stays one.
     joining = [row for row, each in overrides.items() if each.promoted or each.weight_steps]
     new_labels = [classes.index(overrides[row].new_label) for row in rows("relabel")]
     graph = graph.promote(joining).mark(joining, 0)
@@ -65,12 +68,12 @@ def steps_of(overrides: Mapping[int, Override]) -> dict[int, int]:
     return {row: each.weight_steps for row, each in steered.items() if each.weight_steps}
 
 
-def nudged(solved: Reweighting, overrides: Mapping[int, Override]) -> Reweighting:
+def solve(graph: Reweighting, overrides: Mapping[int, Override], classes: list[str]) -> Reweighting:
     """Steps count from the solution without them, so their order does not matter.
 
     Weights move with each solve, so steps that once fitted may not now. They are then halved.
     """
-    steps = steps_of(overrides)
+    solved, steps = marked(graph, overrides, classes).solve(), steps_of(overrides)
     while steps:
         try:
             return solved.nudge(steps).solve()
@@ -83,7 +86,6 @@ def release_weights(plan: Plan, verdict: Verdict, graph: Reweighting) -> pd.Data
     """One line for each kept row outside a test split. A moved image has its new path."""
     rows = verdict.table.loc[plan.decidable.ids]
     overrides = plan.overrides.by_position(plan.decidable.ids)
-    solved = nudged(marked(graph, overrides, list(plan.decidable.classes)).solve(), overrides)
-    weights = solved.weights(rows.keep.to_numpy())
+    weights = solve(graph, overrides, list(plan.decidable.classes)).weights(rows.keep.to_numpy())
     moved = pd.Series(plan.source.moves(verdict.donors), dtype="str").reindex(rows.index)
     return rows[["row"]].assign(id=moved.fillna(rows.id), weight=weights)[rows.keep]

@@ -16,10 +16,12 @@ from larp.curation.decisions import Verdict
 from larp.curation.overrides import Override
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
+from larp.release.originals import Originals
 from larp.reweighting import Reweighting
 from larp.study.trial import Trial
 
 _MOST_COLUMNS = 200
+_ORIGINALS = "originals"
 
 
 class Facts(BaseModel, frozen=True):
@@ -43,6 +45,8 @@ class Dossier:
     shown: pd.DataFrame | Images
     """Each row's cells, as the input spells them, or its pixels."""
     graph: Reweighting
+    embedded: Originals | None = None
+    """Images that have no file of their own. Saving gives them one."""
 
     @classmethod
     def of(
@@ -66,7 +70,9 @@ class Dossier:
         rows["cuts"] = (
             pd.Series(kept_by, plan.undecided.ids).reindex(ids, fill_value=len(cuts)).array
         )
-        return cls(facts, rows, _shown(plan), graph)
+        is_embedded = plan.decidable.modality == "images" and not files
+        embedded = Originals(plan.source, plan.decidable) if is_embedded else None
+        return cls(facts, rows, _shown(plan), graph, embedded)
 
     def save(self, folder: Path) -> None:
         (folder / "facts.json").write_text(self.facts.model_dump_json(), encoding="utf-8")
@@ -76,13 +82,18 @@ class Dossier:
         else:
             np.save(folder / "pixels.npy", self.shown)
         self.graph.save(folder / "graph.npz")
+        if self.embedded:
+            self.embedded.save(folder / _ORIGINALS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         pixels, cells = folder / "pixels.npy", folder / "cells.parquet"
+        rows = pd.read_parquet(folder / "rows.parquet")
+        if (folder / _ORIGINALS).is_dir():
+            rows["file"] = f"{folder / _ORIGINALS}/" + rows.row.astype("str")
         return cls(
             Facts.model_validate_json((folder / "facts.json").read_bytes()),
-            pd.read_parquet(folder / "rows.parquet"),
+            rows,
             np.load(pixels, mmap_mode="r") if pixels.exists() else pd.read_parquet(cells),
             Reweighting.load(folder / "graph.npz"),
         )

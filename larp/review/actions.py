@@ -4,21 +4,25 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from larp.curation.overrides import MOST_STEPS, Override
+from larp.curation.overrides import MOST_STEPS, Effect, Override
 
 
 class Action(BaseModel, frozen=True):
-    kind: Literal["keep", "drop", "relabel", "promote", "raise", "lower", "withdraw"]
+    kind: Literal["keep", "drop", "relabel", "promote", "raise", "lower", "withdraw", "renew"]
     positions: list[int] = Field(min_length=1)
     label: str = ""
+    seen: list[Effect] | None = None
+    """What the page showed as said of each row. If that has changed, the action is refused."""
 
     @property
     def steers(self) -> bool:
         return self.kind in ("raise", "lower")
 
-    def applied_to(self, said: Override, own_class: str) -> Override:
+    def applied_to(self, said: Override, own_class: str, lapsed: Override | None) -> Override:
         update: dict[str, Any]
         match self.kind:
+            case "renew":
+                update = (lapsed or said).model_dump(exclude={"id", "content"})
             case "relabel" if self.label != own_class:
                 update = {"decision": "relabel", "new_label": self.label}
             case "keep" | "relabel":

@@ -3,43 +3,60 @@
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Body, FastAPI, Query, Request, Response
-from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import APIRouter, Body, FastAPI, Header, HTTPException, Query, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
 from pydantic_core import to_json
 
+from larp.curation.journal import Edit
+from larp.curation.overrides import Override
 from larp.errors import LarpError
 from larp.review import rows, summary
 from larp.review.actions import Action
 from larp.review.clusters import Place
 from larp.review.desk import Desk
-from larp.review.ledger import Change
 from larp.review.pictures import picture, thumbnail
-from larp.review.session import Session
-from larp.same_site import SameSiteOnly
+from larp.review.session import Session, Tab
 
 Zoom = Annotated[tuple[Place, ...], Body(embed=True)]
+Share = Annotated[float | None, Body(ge=0, lt=1)]
+TabName = Annotated[str, Header(alias="X-Tab")]
+
+_STATIC = {file.name: file for file in Path(__file__).with_name("static").iterdir()}
+# Not guessed: on Windows, Python asks the registry, which may call a script plain text.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_LONGEST_SIDE = 8192
 
 
-def create_app(session: Session) -> SameSiteOnly:
+def create_app(session: Session) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    for routes in (_row_routes, _graph_routes, _release_routes):
+    for routes in (_row_routes, _decision_routes, _graph_routes, _release_routes):
         app.include_router(routes(session), prefix="/api/{release}")
 
     @app.get("/api/about")
     def about() -> Response:
         return _json(summary.about(session.desk))
 
-    @app.get("/api/publication")
-    def publication() -> Response:
-        return _json(session.publication())
+    @app.get("/api/state")
+    def state() -> Response:
+        return _json(session.state())
+
+    @app.get("/")
+    @app.get("/{name}")
+    async def static(name: str = "index.html") -> Response:
+        if (file := _STATIC.get(name)) is None:
+            raise HTTPException(404)
+        return FileResponse(file, 200, {"Cache-Control": "no-cache"}, _MEDIA_TYPES.get(file.suffix))
 
     @app.exception_handler(LarpError)
     def refuse(_: Request, error: LarpError) -> Response:
         return JSONResponse({"error": str(error)}, 400)
 
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    return SameSiteOnly(app)
+    return app
 
 
 def _row_routes(session: Session) -> APIRouter:
@@ -55,24 +72,71 @@ def _row_routes(session: Session) -> APIRouter:
         with session.using(release) as desk:
             return _json(rows.close_up(desk, position))
 
+    @routes.post("/find")
+    def find(release: str, known: Annotated[list[Override], Body(embed=True)]) -> Response:
+        with session.using(release) as desk:
+            found = desk.find(known)
+            described = iter(rows.describe(desk, [at for at in found if at is not None]))
+            return _json([None if at is None else next(described) for at in found])
+
     @routes.get("/thumbnails/{position}")
     async def small(release: str, position: int) -> Response:  # quicker than a thread would be
-        return _png(thumbnail(session.desk_for(release), position))
+        return _image(thumbnail(session.desk_for(release), position), "image/png")
 
     @routes.get("/pictures/{position}")
-    def large(release: str, position: int) -> Response:
-        return _png(picture(session.desk_for(release), position))
+    def large(
+        release: str, position: int, side: Annotated[int, Query(ge=1, le=_LONGEST_SIDE)]
+    ) -> Response:
+        return _image(*picture(session.desk_for(release), position, side))
+
+    return routes
+
+
+def _decision_routes(session: Session) -> APIRouter:
+    routes = APIRouter()
+
+    def done(desk: Desk, tab: str, edits: list[Edit], changed: list[int] | None) -> Response:
+        if edits:
+            session.tabs[tab].history.append(edits)
+        return _json(_outcome(desk, session.tabs[tab], changed))
+
+    @routes.get("/decisions")
+    def decisions(release: str, tab: TabName = "") -> Response:
+        with session.using(release) as desk:
+            return done(desk, tab, [], None)
 
     @routes.post("/actions")
-    def act(release: str, action: Action) -> Response:
+    def act(release: str, action: Action, tab: TabName = "") -> Response:
         with session.using(release) as desk:
-            desk.act(action)
-            return _json(_outcome(desk, action.positions))
+            return done(desk, tab, desk.act(action), action.positions)
+
+    @routes.post("/cut")
+    def fix_cut(
+        release: str, share: Share = None, seen: Share = None, tab: TabName = ""
+    ) -> Response:
+        with session.using(release) as desk:
+            return done(desk, tab, desk.fix_cut(share, seen), [])
+
+    @routes.post("/renew-all")
+    def renew_all(release: str, tab: TabName = "") -> Response:
+        with session.using(release) as desk:
+            return done(desk, tab, desk.ledger.record_again(desk.ledger.lapsed), None)
+
+    @routes.post("/lost")
+    def settle_lost(
+        release: str, restore: Annotated[bool, Body(embed=True)], tab: TabName = ""
+    ) -> Response:
+        with session.using(release) as desk:
+            edits = desk.ledger.record_again(desk.ledger.lost) if restore else []
+            desk.ledger.give_up_lost()
+            return done(desk, tab, edits, None)
 
     @routes.post("/undo")
-    def undo(release: str) -> Response:
+    def undo(release: str, tab: TabName = "") -> Response:
         with session.using(release) as desk:
-            return _json(_outcome(desk, desk.undo()))
+            changed = session.tabs[tab].undo(desk)
+            first = rows.describe(desk, changed[:1])
+            return _json(_outcome(desk, session.tabs[tab], changed) | {"rows": first})
 
     return routes
 
@@ -81,14 +145,18 @@ def _graph_routes(session: Session) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/graph")
-    def graph(release: str, zoom: Zoom, solve: Annotated[bool, Body()] = False) -> Response:
-        with session.using(release):
-            return _json(session.solution(again=solve).drawing(zoom))
+    def graph(
+        release: str, zoom: Zoom, solve: Annotated[bool, Body()] = False, tab: TabName = ""
+    ) -> Response:
+        with session.using(release) as desk:
+            return _json(session.tabs[tab].solution(desk, again=solve).drawing(zoom))
 
     @routes.post("/members")
-    def members(release: str, zoom: Zoom, place: Place, count: Annotated[int, Body()]) -> Response:
-        with session.using(release):
-            return _json(session.solution().members(zoom, place, count))
+    def members(
+        release: str, zoom: Zoom, place: Place, count: Annotated[int, Body()], tab: TabName = ""
+    ) -> Response:
+        with session.using(release) as desk:
+            return _json(session.tabs[tab].solution(desk).members(zoom, place, count))
 
     return routes
 
@@ -96,44 +164,36 @@ def _graph_routes(session: Session) -> APIRouter:
 def _release_routes(session: Session) -> APIRouter:
     routes = APIRouter()
 
-    @routes.get("/progress")
-    def progress(release: str) -> Response:
+    @routes.get("/passed-over")
+    def passed_over(release: str) -> Response:
         with session.using(release) as desk:
-            return _json(summary.progress(desk))
-
-    @routes.get("/unapplied")
-    def unapplied(release: str) -> Response:
-        with session.using(release) as desk:
-            return _json(summary.unapplied(desk))
+            return _json(summary.passed_over(desk))
 
     @routes.get("/cuts")
     def cuts(release: str) -> Response:
         with session.using(release) as desk:
             return _json(summary.cuts(desk))
 
-    @routes.post("/cut")
-    def fix_cut(
-        release: str, share: Annotated[float | None, Body(embed=True, ge=0, lt=1)] = None
-    ) -> Response:
-        with session.using(release) as desk:
-            desk.ledger.record(Change({}, share))
-            return _json(_outcome(desk, []))
-
     @routes.post("/publish")
     def publish(release: str) -> Response:
-        with session.using(release):
-            session.publication_wanted.set()
-            return _json(session.publication())
+        session.desk_for(release)
+        session.want_publication()
+        return _json({})
 
     return routes
 
 
-def _outcome(desk: Desk, positions: list[int]) -> dict[str, object]:
-    return {"rows": rows.describe(desk, positions), "progress": summary.progress(desk)}
+def _outcome(desk: Desk, tab: Tab, changed: list[int] | None) -> dict[str, object]:
+    """What is now said of the rows that changed or, with None, of all rows."""
+    return {
+        "decisions": rows.decisions(desk, changed),
+        "is_whole": changed is None,
+        "progress": summary.progress(desk) | {"can_undo": bool(tab.history)},
+    }
 
 
-def _png(content: bytes) -> Response:
-    return Response(content, 200, {"Cache-Control": "private, max-age=3600"}, "image/png")
+def _image(content: bytes, media_type: str) -> Response:
+    return Response(content, 200, {"Cache-Control": "private, max-age=3600"}, media_type)
 
 
 def _json(content: object) -> Response:

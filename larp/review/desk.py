@@ -1,20 +1,25 @@
 """One version of a release under review: its rows, and what has been said of them since."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from larp.arrays import Mask
 from larp.curation.config import CurateConfig
+from larp.curation.journal import CUT, Edit, cut_at
+from larp.curation.matching import Matches, locate
 from larp.curation.overrides import Override
 from larp.curation.weights import marked, steps_of
 from larp.errors import LarpError, unknown_name
 from larp.release.private import Private
 from larp.release.versions import Release, latest_release
 from larp.review.actions import Action
-from larp.review.ledger import Change, Ledger
+from larp.review.ledger import Ledger
 from larp.reweighting import Reweighting
+
+_CHANGED_ELSEWHERE = "has just been changed in another tab, or in the file. Look again first."
 
 
 class Desk:
@@ -33,6 +38,8 @@ class Desk:
             )
         self.dossier, self.classes = dossier, dossier.facts.classes
         self.result = self.release.result()
+        self.verdict = verdict
+        """Of all the input's rows, those that cannot be decided too."""
         self.rows = verdict.iloc[dossier.rows.row].reset_index(drop=True)
         self.ledger = Ledger(self.config.overrides_file, verdict)
 
@@ -50,26 +57,53 @@ class Desk:
         said = self.overrides if overrides is None else overrides
         return marked(self.dossier.graph, said, self.classes)
 
-    def act(self, action: Action) -> None:
-        self._check(action)
-        rows = self.rows.iloc[action.positions]
-        change = Change(
-            {
-                row: action.applied_to(self.ledger.override(row), own_class)
+    def positions(self, rows: Iterable[int]) -> list[int]:
+        return [int(position) for position in np.searchsorted(self.rows.row, list(rows))]
+
+    def find(self, rows: Sequence[Override]) -> list[int | None]:
+        """The positions of rows that are known by their ids and content, as in another version."""
+        found = locate(rows, self.verdict)
+        positions = dict(zip(found, self.positions(found.values()), strict=True))
+        return [positions.get(at) for at in range(len(rows))]
+
+    def filter_keeps(self, cut: int | None = None) -> Mask:
+        """At a measured cut, or at this version's. The filter never saw a row that was decided."""
+        if cut is None or self.dossier.facts.cuts[cut].is_chosen:
+            return (self.rows.keep | self.rows.score.isna()).to_numpy()
+        return (self.dossier.rows.cuts > cut).to_numpy()
+
+    def keeps(self, cut: int | None) -> Mask:
+        """What stays at that cut, with the decisions so far."""
+        keep = self.filter_keeps(cut).copy()
+        for position, each in self.overrides.items():
+            keep[position] = each.vouches or (keep[position] and each.decision != "drop")
+        return keep
+
+    @property
+    def next_cut(self) -> int | None:
+        """The measured cut nearest to one that has been fixed since this version, if any has."""
+        share, facts = self.ledger.matches.cut, self.dossier.facts
+        if share is None or share == facts.cut:
+            return None
+        return int(np.argmin([abs(each.share - share) for each in facts.cuts]))
+
+    def act(self, action: Action) -> list[Edit]:
+        with self.ledger.writing():
+            self._check(action)
+            rows, lapsed = self.rows.iloc[action.positions], self.ledger.lapsed
+            said = {
+                row: action.applied_to(self.ledger.override(row), own_class, lapsed.get(row))
                 for row, own_class in zip(rows.row, rows["class"], strict=True)
             }
-        )
-        # The graph refuses to lose its last validation row, or to take steps that leave no room.
-        after = change.applied_to(self.ledger.matches).by_position(self.rows.row.to_numpy())
-        graph = self.graph(after)
-        if action.steers:
-            graph.nudge(steps_of(after))
-        self.ledger.record(change)
+            if action.kind != "renew":  # its labels are checked, and its steps halved, as a file's
+                self._try_on_graph(said, action)
+            return self.ledger.record(said)
 
-    def undo(self) -> list[int]:
-        """Return the positions of the rows that this changed."""
-        rows = list(self.ledger.undo().rows)
-        return [int(position) for position in np.searchsorted(self.rows.row, rows)]
+    def fix_cut(self, share: float | None, seen: float | None) -> list[Edit]:
+        with self.ledger.writing():
+            if seen != self.ledger.matches.cut:
+                raise LarpError(f"The cut {_CHANGED_ELSEWHERE}")
+            return self.ledger.record({CUT: cut_at(share)})
 
     def count_unpublished(self) -> int:
         """The rows, and the cut, of which something else has been said since this version."""
@@ -88,6 +122,17 @@ class Desk:
             raise LarpError(unknown_name("class", action.label, self.labels))
         if action.steers and not np.isin(action.positions, self.graph().validation).all():
             raise LarpError("Only a validation row has a weight to raise or lower. Promote it.")
+        rows = self.rows.row.iloc[action.positions]
+        if action.seen and action.seen != [self.ledger.override(row).effect for row in rows]:
+            raise LarpError(f"{'That row' if len(rows) == 1 else 'A row'} {_CHANGED_ELSEWHERE}")
+
+    def _try_on_graph(self, said: Mapping[int, Override], action: Action) -> None:
+        """The graph refuses to lose its last validation row, or to take steps with no room."""
+        after = Matches({**self.ledger.matches.applied, **said})
+        overrides = after.by_position(self.rows.row.to_numpy())
+        graph = self.graph(overrides)
+        if action.steers:
+            graph.nudge(steps_of(overrides))
 
     @cached_property
     def labels(self) -> list[str]:

@@ -1,36 +1,23 @@
-"""The overrides while a person works on them: always as they are on disk, and with undo."""
+"""The overrides while a person works on them: always as they are on disk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 from filelock import FileLock
 
-from larp.curation.matching import SUPERSEDED, Matches
-from larp.curation.overrides import Override, read_overrides, write_overrides
+from larp.curation.journal import CUT, Edit, Journal, said_of, subjects
+from larp.curation.matching import Matches
+from larp.curation.overrides import Override, OverridesFile
+from larp.curation.sheet import Sheet
 from larp.errors import LarpError
 from larp.home import state_folder
 from larp.store import digest
 
 
-@dataclass(frozen=True)
-class Change:
-    """New overrides for some rows, or else a new cut."""
-
-    rows: Mapping[int, Override]
-    cut: float | None = None
-
-    def applied_to(self, matches: Matches) -> Matches:
-        """The latest decision goes last, and lines that say nothing or were superseded go."""
-        unapplied = [line for line in matches.unapplied if line[1] != SUPERSEDED]
-        matches = replace(matches, unapplied=unapplied)
-        if not self.rows:
-            return replace(matches, cut=self.cut)
-        others = {row: each for row, each in matches.applied.items() if row not in self.rows}
-        said = {row: each for row, each in self.rows.items() if any(each.effect) or each.remarks}
-        return replace(matches, applied=others | said)
+class OvertakenError(LarpError):
+    """An edit can never be undone, since its row or its line has changed."""
 
 
 class Ledger:
@@ -39,69 +26,136 @@ class Ledger:
     def __init__(self, path: Path, identities: pd.DataFrame) -> None:
         self.path, self._identities = path, identities
         self._lock = FileLock(state_folder("locks") / digest(str(path.resolve())))
-        self._matches = Matches()
-        self._stamp: tuple[int, ...] = ()
-        self._undoing: list[tuple[Change, Change]] = []
-        """Each change that was made, and its inverse."""
+        self._file, self._matches = OverridesFile(Sheet(path), []), Matches()
+        self._journal = Journal()
+        self._lost: dict[int, Override] = {}
+        self._read_at = ""
+
+    @property
+    def revision(self) -> str:
+        """It changes whenever the file or its journal does."""
+        return " ".join(map(_stamp, (self.path, Journal.beside(self.path))))
 
     @property
     def matches(self) -> Matches:
-        if (stamp := self._current_stamp()) != self._stamp:
-            self._matches = Matches.find(read_overrides(self.path), self._identities)
-            self._stamp = stamp
+        self._catch_up()
         return self._matches
 
     @property
-    def can_undo(self) -> bool:
-        return bool(self._undoing)
+    def lost(self) -> Mapping[int, Override]:
+        """By row, what was decided on the page and is no longer in the file."""
+        self._catch_up()
+        return self._lost
+
+    @property
+    def lapsed(self) -> dict[int, Override]:
+        """By row, a decision that has the row's id but other content."""
+        return {row: self._file.overrides[line] for row, line in self.matches.lapsed.items()}
 
     def override(self, row: int) -> Override:
-        """A row's override, which may say nothing. One that was typed gains the row's content."""
-        id_, content = (self._identities[name].iat[row] for name in ("id", "content"))
-        said = self.matches.applied.get(row, Override(id=id_, content=content))
-        return said.model_copy(update={"id": id_, "content": content})
+        return self.about(row, said_of(row, self.matches))
 
-    def record(self, change: Change) -> None:
-        with self._writing():
-            inverse = Change({row: self.override(row) for row in change.rows}, self.matches.cut)
-            self._write(change)
-        self._undoing.append((change, inverse))
-
-    def undo(self) -> Change:
-        if not self._undoing:
-            raise LarpError("There is nothing to undo.")
-        change, inverse = self._undoing[-1]
-        with self._writing():
-            if not self._still_stands(change):
-                self._undoing.clear()
-                raise LarpError("That decision has since been changed in the file, so it stays.")
-            self._write(inverse)
-        self._undoing.pop()
-        return inverse
-
-    def _still_stands(self, change: Change) -> bool:
-        if not change.rows:
-            return change.cut == self.matches.cut
-        return all(self.override(row).effect == each.effect for row, each in change.rows.items())
+    def about(self, row: int, said: Override) -> Override:
+        """The same words, with the id and the content that the row has now."""
+        if row == CUT:
+            return said
+        own = {name: self._identities[name].iat[row] for name in ("id", "content")}
+        return said.model_copy(update=own)
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """No other page can write meanwhile, so what is checked within still holds when saved."""
         try:
             with self._lock:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
                 yield
         except OSError as error:
             raise LarpError(f"Not saved. Cannot write {self.path}: {error.strerror}.") from error
 
-    def _write(self, change: Change) -> None:
-        new = change.applied_to(self.matches)
-        cut = [] if new.cut is None else [Override(decision="cut", share=new.cut)]
-        unapplied = [override for override, _ in new.unapplied]
-        write_overrides([*cut, *unapplied, *new.applied.values()], self.path)
-        self._matches, self._stamp = new, self._current_stamp()
+    def record(self, said: Mapping[int, Override]) -> list[Edit]:
+        """Save what is said of some rows, or of the cut. Return what `undo` needs."""
+        with self.writing():
+            old = {row: self.override(row) for row in said}
+            renewed = {
+                row: each
+                for row, each in self.lapsed.items()
+                if row in said and said[row].effect == each.effect
+            }
+            file = self._edited(said, renewed)
+            matches = Matches.find(file.overrides, self._identities)
+            new = {row: self.about(row, said_of(row, matches)) for row in said}
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            file.sheet.write()
+            self._file, self._matches = file, matches
+            self._note({row: Edit(before=old[row], after=new[row]) for row in said})
+        return [Edit(before=renewed.get(row, old[row]), after=new[row]) for row in said]
 
-    def _current_stamp(self) -> tuple[int, ...]:
-        if not self.path.exists():
-            return ()
-        stat = self.path.stat()
-        return stat.st_ino, stat.st_mtime_ns, stat.st_size
+    def record_again(self, said: Mapping[int, Override]) -> list[Edit]:
+        """Save lapsed or lost decisions, for their rows as they are now."""
+        return self.record({row: self.about(row, each) for row, each in said.items()})
+
+    def undo(self, edits: Sequence[Edit]) -> list[int]:
+        """Take back edits, which may have been made to another version. Return their rows."""
+        with self.writing():
+            rows = subjects([edit.after for edit in edits], self._identities)
+            if not rows:
+                raise OvertakenError("That decision cannot be undone, since its row has changed.")
+            if any(self.override(row).gist != edits[at].after.gist for at, row in rows.items()):
+                raise OvertakenError("That decision has since been changed elsewhere, so it stays.")
+            self.record({row: self._before(row, edits[at]) for at, row in rows.items()})
+        return [row for row in rows.values() if row != CUT]
+
+    def give_up_lost(self) -> None:
+        """Take the file as it is, and offer nothing back."""
+        with self.writing():
+            if lost := self.lost.items():
+                self._note({row: Edit(before=each, after=self.override(row)) for row, each in lost})
+
+    def _before(self, row: int, edit: Edit) -> Override:
+        was_lapsed = edit.before.content != edit.after.content
+        return edit.before if was_lapsed else self.about(row, edit.before)
+
+    def _edited(
+        self, said: Mapping[int, Override], renewed: Mapping[int, Override]
+    ) -> OverridesFile:
+        """Change each row's own line, or add one, and leave every other line as it is."""
+        matches = self._matches
+        lines = {**matches.lines, **{row: matches.lapsed[row] for row in renewed}}
+        changed: dict[int, Override | None] = {}
+        if CUT in said:
+            cuts = [at for at, each in enumerate(self._file.overrides) if each.decision == "cut"]
+            lines |= {CUT: cuts[-1]} if cuts else {}
+            changed = dict.fromkeys(() if said[CUT].decision else cuts)
+        # A line that says nothing must stay while it holds back an older one about its row.
+        others = {each.content or each.id for each, _ in matches.unapplied}
+        added = []
+        for row, each in said.items():
+            if row in lines:
+                stays = any(each.effect) or others.intersection((each.id, each.content))
+                changed[lines[row]] = each if stays else None
+            elif any(each.effect):
+                added.append(each)
+        return self._file.edited(changed, added)
+
+    def _note(self, edits: Mapping[int, Edit]) -> None:
+        self._journal = self._journal.after(edits.values())
+        self._journal.write(self.path)
+        self._lost = {row: each for row, each in self._lost.items() if row not in edits}
+        self._read_at = self.revision
+
+    def _catch_up(self) -> None:
+        if self.revision == self._read_at:
+            return
+        with self.writing():  # or another page might be between the file and its journal
+            revision, self._read_at = self.revision, ""
+            self._file, self._journal = OverridesFile.read(self.path), Journal.read(self.path)
+            self._matches = Matches.find(self._file.overrides, self._identities)
+            self._lost = self._journal.lost(self._matches, self._identities)
+            self._read_at = revision
+
+
+def _stamp(path: Path) -> str:
+    try:
+        stat = path.stat()
+    except OSError:
+        return "none"
+    return f"{stat.st_ino}-{stat.st_mtime_ns}-{stat.st_size}"

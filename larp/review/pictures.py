@@ -1,17 +1,22 @@
 """Images go to the page by position, and encoded anew, so no request can name a file."""
 
+import io
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+from PIL import Image
 
+from larp.arrays import Array
 from larp.data.files.images import decode_images
 from larp.errors import LarpError
+from larp.release.originals import longest_side
 from larp.report.page import png
 from larp.review.desk import Desk
 from larp.review.rows import check_position
 
-_LARGE_SIDE, _LARGEST_SIDE_LEFT_SMALL = 640, 48
+_LONGEST_LOSSLESS_SIDE, _JPEG_QUALITY = 200, 92
+"""A large photograph takes many times longer to encode as a PNG."""
 
 
 def thumbnail(desk: Desk, position: int) -> bytes:
@@ -22,12 +27,24 @@ def thumbnail(desk: Desk, position: int) -> bytes:
     return png(shown[position])
 
 
-def picture(desk: Desk, position: int) -> bytes:
-    """A larger view, if the row's image was shrunk for the learners and its file is still there."""
-    file = Path(desk.dossier.rows.file.get(position, ""))
-    if max(desk.dossier.shown.shape[1:3]) > _LARGEST_SIDE_LEFT_SMALL and file.is_file():
+def picture(desk: Desk, position: int, side: int) -> tuple[bytes, str]:
+    """The row's own image, shrunk to this side if it is larger, and its media type.
+
+    If its file has gone, the thumbnail stands in.
+    """
+    small, file = thumbnail(desk, position), Path(desk.dossier.rows.file.get(position, ""))
+    if (side := min(side, longest_side(file))) > max(desk.dossier.shown.shape[1:3]):
         with suppress(LarpError):
-            pixels, failures = decode_images(lambda: [file], _LARGE_SIDE, lambda _: str(file))
+            (pixels,), failures = decode_images(lambda: [file], side, lambda _: str(file))
             if not failures:
-                return png(pixels[0])
-    return thumbnail(desk, position)
+                return _encoded(pixels)
+    return small, "image/png"
+
+
+def _encoded(pixels: Array) -> tuple[bytes, str]:
+    if max(pixels.shape[:2]) <= _LONGEST_LOSSLESS_SIDE:
+        return png(pixels), "image/png"
+    content = io.BytesIO()
+    image = Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
+    image.save(content, "jpeg", quality=_JPEG_QUALITY, subsampling=0)
+    return content.getvalue(), "image/jpeg"

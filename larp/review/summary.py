@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from larp.curation.cuts import MeasuredCut
+from larp.curation.journal import CUT
+from larp.curation.matching import SUPERSEDED
 from larp.report.wording import headline
 from larp.review.desk import Desk
 from larp.review.rows import reasons
-from larp.reweighting import BAD
+from larp.study.candidates import rows_within
 
-_MOST_UNAPPLIED = 100
+_MOST_LINES = 100
 
 
 def about(desk: Desk) -> dict[str, Any]:
@@ -24,11 +27,12 @@ def about(desk: Desk) -> dict[str, Any]:
         "version": desk.result.version,
         "folder": desk.release.folder,
         "headline": list(headline(desk.result)),
-        "filtered": desk.result.decision.filtered / desk.rows.score.count(),
+        "rows": desk.result.decision.rows,
+        "scored": int(desk.rows.score.count()),
+        "filtered": desk.result.decision.filtered,
         "labels": desk.labels,
         "reasons": reasons(desk).value_counts().index.tolist(),
         "columns": list(shown) if isinstance(shown, pd.DataFrame) else None,
-        "side": max(shown.shape[1:3]),
         "overrides_file": desk.ledger.path,
         "has_input": Path(desk.config.data).exists(),
     }
@@ -42,30 +46,57 @@ def progress(desk: Desk) -> dict[str, Any]:
         "promoted": sum(each.promoted for each in said),
         "steered": sum(bool(each.weight_steps) for each in said),
         "cut": matches.cut,
+        "cut_drops": None if matches.cut is None else _rows_dropped_at(desk, matches.cut),
         "unpublished": desk.count_unpublished(),
-        "can_undo": desk.ledger.can_undo,
-        "unapplied": len(matches.unapplied),
+        "unapplied": sum(why != SUPERSEDED for _, why in matches.unapplied),
+        "lapsed": len(matches.lapsed),
+        "lost": len(desk.ledger.lost),
     }
 
 
-def unapplied(desk: Desk) -> list[dict[str, Any]]:
-    lines = desk.ledger.matches.unapplied[:_MOST_UNAPPLIED]
-    return [{"id": each.id, "decision": each.decision, "reason": why} for each, why in lines]
+def passed_over(desk: Desk) -> dict[str, Any]:
+    """The file's lines that do not count, the superseded ones last, and the decisions it lost."""
+    lines = sorted(desk.ledger.matches.unapplied, key=lambda line: line[1] == SUPERSEDED)
+    lost = list(desk.ledger.lost.items())[:_MOST_LINES]
+    return {
+        "total": len(lines),
+        "lines": [each.model_dump() | {"reason": why} for each, why in lines[:_MOST_LINES]],
+        "lost": [each.model_dump() | {"is_cut": row == CUT} for row, each in lost],
+    }
 
 
 def cuts(desk: Desk) -> dict[str, Any]:
-    """Each measured cut, with how much of each class it and the decisions so far would keep."""
-    graph, measured = desk.graph(), desk.dossier.facts.cuts
-    labels, kept_by = graph.labels[: len(graph)], desk.dossier.rows.cuts.to_numpy()
-    present = np.unique(labels)
+    """Each measured cut, with what it and the decisions so far would keep.
 
-    def kept(cut: int) -> list[int]:
-        keep = np.where(graph.marks, graph.marks != BAD, kept_by > cut)
-        return [int(count) for count in np.bincount(labels, keep)[present]]
+    Counts are of all the input's rows, as in the datasheet. Those of a test split always stay.
+    """
+    labels = desk.graph().labels[: len(desk.rows)]
+    tested = desk.verdict["class"][desk.verdict.is_test].value_counts()
+    tests = tested.reindex(desk.classes, fill_value=0).to_numpy()
+    sizes = np.bincount(labels, minlength=len(desk.classes))
+    present = np.flatnonzero(sizes + tests)
+
+    def described(at: int, cut: MeasuredCut) -> dict[str, Any]:
+        kept = np.bincount(labels[desk.keeps(at)], minlength=len(sizes))
+        return cut.model_dump() | {
+            "drops": int((~desk.filter_keeps(at)).sum()),
+            "stay": int(kept.sum() + desk.verdict.keep[desk.verdict.is_test].sum()),
+            "kept": (kept + tests)[present].tolist(),
+        }
 
     return {
         "classes": [desk.classes[label] for label in present],
-        "rows": np.bincount(labels)[present].tolist(),
-        "cuts": [each.model_dump() | {"kept": kept(at)} for at, each in enumerate(measured)],
+        "rows": (sizes + tests)[present].tolist(),
+        "test_rows": tests[present].tolist(),
+        "cuts": [described(at, cut) for at, cut in enumerate(desk.dossier.facts.cuts)],
+        "next": desk.next_cut,
         "labels": desk.result.labels["validation"],
     }
+
+
+def _rows_dropped_at(desk: Desk, share: float) -> int:
+    """A measured cut's share is rounded, so its own count is used."""
+    measured = [at for at, each in enumerate(desk.dossier.facts.cuts) if each.share == share]
+    if measured or share == desk.dossier.facts.cut:
+        return int((~desk.filter_keeps(next(iter(measured), None))).sum())
+    return rows_within(share, int(desk.rows.score.count()))

@@ -129,14 +129,20 @@ class Reweighting:
         """max(s, 0) for each training row, with a mean of 1 over the kept rows and 0 elsewhere.
 
         A person's word counts for more: a bad row gets 0, and a good one at least the median.
+        The kept rows of a class make up for its others, so that a cut does not tilt the classes.
         """
         keep = np.ones(len(self), dtype=bool) if keep is None else keep
+        labels, counted = self.labels[: len(self)], keep & (self.marks != BAD)
         weights = self.scores.clip(0)
         typical = np.median(weights[weights > 0]) if weights.any() else 1
-        weights = np.where(self.marks == GOOD, weights.clip(typical), weights)
-        weights *= keep & (self.marks != BAD)
+        weights = np.where(self.marks == GOOD, weights.clip(typical), weights) * (self.marks != BAD)
+        totals = np.bincount(labels, weights)[labels]
+        weights *= counted
+        weights = np.where(np.bincount(labels, weights)[labels], weights, counted)
+        left = np.bincount(labels, weights)[labels]
+        weights *= totals / np.where(left, left, 1)
         if not weights.any():
-            weights = 1.0 * (keep & (self.marks != BAD))
+            weights = 1.0 * counted
         return np.asarray(weights * keep.sum() / (weights.sum() or 1))
 
     def solve(self) -> Self:

@@ -1,6 +1,7 @@
 // Each learner's risk against the share of rows dropped. Cuts are evenly spaced, as on the slider.
 
 import { svg } from "./dom.js";
+import { ofInput } from "./row.js";
 import { percent } from "./words.js";
 
 const [WIDTH, HEIGHT, TOP, BOTTOM, SIDE] = [760, 340, 10, 310, 52];
@@ -30,7 +31,7 @@ export function chart(cuts, cursor) {
     svg("circle", { cx: x(cursor), cy: y(cuts[cursor].risks[name]), r: 4.5, fill: colourOf(learner) }),
   ];
   const stop = (cut, at) =>
-    svg("text", { x: x(at), y: HEIGHT - 8, "text-anchor": "middle", class: at === cursor && "current" }, short(cut.share));
+    svg("text", { x: x(at), y: HEIGHT - 8, "text-anchor": "middle", class: at === cursor && "current" }, ofInput(cut.drops));
   return svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, class: "chart", role: "img", "aria-label": "Each learner's risk at each cut" },
     levels.map(level),
     svg("line", { x1: x(cursor), x2: x(cursor), y1: TOP, y2: BOTTOM, class: "cursor" }),

@@ -1,25 +1,32 @@
 // One row at full size: its label, the suggested one, why it is here, and its nearest neighbours.
 
 import { about, get } from "./api.js";
+import { comparison } from "./comparison.js";
 import { fresh } from "./decisions.js";
-import { flag, h } from "./dom.js";
-import { badges, chip, hasPictures, labelOf, nameOf, picture } from "./row.js";
-import { percent, sentence } from "./words.js";
+import { h } from "./dom.js";
+import { badges, chip, hasPictures, labelOf, nameOf, neighbourLabel, picture } from "./row.js";
+import { commas, gist, sentence } from "./words.js";
+import { magnify } from "./zoom.js";
 
 const MOST_REMEMBERED = 50;
-const remembered = new Map();
+const [LARGE_SIDE, SMALL_SIDE] = [960, 256];
+let remembered = new Map();
+
+/** In another version, the same position may be another row. */
+export const forgetCloseUps = () => (remembered = new Map());
 
 /** Ask ahead of time for a row that is likely to be next. */
 export async function load(position) {
-  if (!remembered.has(position)) {
-    if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+  const known = remembered;
+  if (!known.has(position)) {
+    if (known.size >= MOST_REMEMBERED) known.clear();
     const found = await get(`rows/${position}`);
     // Holding the images keeps them decoded.
-    const small = hasPictures ? found.neighbours.map((row) => picture(row.position)) : [];
-    for (const image of small) image.loading = "eager";
-    remembered.set(position, { ...found, small, large: hasPictures && picture(position, true) });
+    const large = hasPictures && picture(position, LARGE_SIDE);
+    const small = hasPictures ? found.neighbours.map((row) => picture(row.position, SMALL_SIDE)) : [];
+    known.set(position, { ...found, small, large });
   }
-  return remembered.get(position);
+  return known.get(position);
 }
 
 /** The row as it is now. If the prefilter suggests no label, most of its neighbours may. */
@@ -39,7 +46,7 @@ export function closeUp(found) {
   return h(
     "article.closeup",
     { "data-position": row.position },
-    h("div.subject", found.large, verdict(found)),
+    h("div.subject", hasPictures && zoomable(row, found.large), verdict(found)),
     hasPictures ? gallery(row, neighbours, found.small) : comparison(row, neighbours),
   );
 }
@@ -47,7 +54,7 @@ export function closeUp(found) {
 function verdict({ row, votes, suggestion }) {
   const claim = (name, label, kind) => h("div", h("h2", name), chip(label, kind));
   const other = row.new_label ? "Relabelled" : row.suggested_label ? "Suggested" : "Neighbours say";
-  const vote = ([label, count]) => h("span", chip(label, label === row.label ? "plain" : "suggested"), ` × ${count}`);
+  const vote = ([label, count]) => h("span.vote", chip(label, label === row.label ? "plain" : "suggested"), `×\u00a0${count}`);
   return h(
     "div.verdict",
     h("p.name", h("span", nameOf(row)), badges(row)),
@@ -60,38 +67,17 @@ function verdict({ row, votes, suggestion }) {
 
 function fate(row) {
   const verb = row.keep ? "keeps" : "drops";
-  const ranking = `By doubt it ranks at ${percent(row.rank)} from the top. The cut lies at ${percent(about.filtered)}.`;
+  const ranking = () => `By doubt it is number ${commas(row.rank)} of ${commas(about.scored)}. The filter drops ${commas(about.filtered)}.`;
   return [
+    row.lapsed && h("li.warning", `A line with this id says “${gist(row.lapsed)}”, but the row has changed since, or the line was copied.`),
     h("li", h("b", `This version ${verb} it. `), row.reason && sentence(row.reason)),
-    row.score !== null && h("li", { title: `Its score is ${row.score.toPrecision(3)}.` }, ranking),
+    row.score !== null && h("li", { title: `Its score is ${row.score.toPrecision(3)}.` }, ranking()),
   ];
 }
 
-const kindOf = (row, neighbour) => (labelOf(neighbour) === row.label ? "plain" : "suggested");
-
-function standing(row) {
-  if (row.trusted) return h("small", "trusted");
-  return row.decision ? badges(row) : h("small", row.keep ? "" : "filtered out");
-}
+const zoomable = (row, image) => h("div.zoomable", { onclick: () => magnify(row), title: "Click to magnify" }, image);
 
 function gallery(row, neighbours, images) {
-  const figure = (each, at) =>
-    h("figure", { title: nameOf(each) }, images[at], chip(labelOf(each), kindOf(row, each)), standing(each));
+  const figure = (each, at) => h("figure", { title: nameOf(each) }, zoomable(each, images[at]), neighbourLabel(row, each));
   return h("section", h("h2", "Nearest rows"), h("div.neighbours", neighbours.map(figure)));
-}
-
-function comparison(row, neighbours) {
-  const cell = (text, isSame) =>
-    h(`td${flag("quiet", isSame)}`, { title: text }, text || h("i.quiet", "blank"));
-  const line = (name, at) =>
-    h("tr", h("th", { title: name }, name), cell(row.cells[at]),
-      neighbours.map((each) => cell(each.cells[at], each.cells[at] === row.cells[at])));
-  const heading = (each) => h("th", { title: nameOf(each) }, chip(labelOf(each), kindOf(row, each)), standing(each));
-  return h(
-    "section",
-    h("h2", "This row and its nearest rows, with equal values in grey"),
-    h("div.sideways", h("table.comparison",
-      h("thead", h("tr", h("th"), h("th", chip(labelOf(row)), h("small", "this row")), neighbours.map(heading))),
-      h("tbody", about.columns.map(line)))),
-  );
 }

@@ -1,4 +1,5 @@
 // A command is {key, label, run}, and perhaps how its key is `shown`. A key and a button share it.
+// One that `repeats` runs again on the second click of a double click.
 
 import { h } from "./dom.js";
 import { report } from "./toast.js";
@@ -25,10 +26,11 @@ export const keyCap = (command) => h("kbd", command.shown ?? command.key.toUpper
 export function button(command, { kind = "plain", label = command.label, disabled = false } = {}) {
   const onclick = (event) => {
     if (event.detail) event.currentTarget.blur(); // or a later Enter would press it again
-    inTurn(command.run);
+    // After the first click the button is about the next row, which nobody has seen.
+    if (event.detail < 2 || command.repeats) inTurn(command.run);
   };
   const cap = command.key && keyCap(command);
-  return h(`button.${kind}`, { onclick, disabled }, h("span", label), cap);
+  return h(`button.${kind}`, { onclick, disabled }, h("span", { title: label }, label), cap);
 }
 
 export function listen(commands) {

@@ -1,17 +1,18 @@
 // The cut view: how many rows the filter drops, and what that does to learners and classes.
 
-import { get } from "./api.js";
+import { about, get } from "./api.js";
 import { chart, colourOf } from "./chart.js";
 import { button } from "./commands.js";
 import { fixCut, progress } from "./decisions.js";
 import { clamp, flag, h, meter, put } from "./dom.js";
+import { breakable, ofInput } from "./row.js";
 import { commas, percent, signed } from "./words.js";
 
 const slider = h("input", { type: "range", min: 0, "aria-label": "The share of rows dropped", oninput: draw });
 const [figures, plot, advice, tables] = ["div.figures", "div", "div.toolbar", "div.column.tables"].map((each) => h(each));
 let measured;
 
-const sum = (counts) => counts.reduce((total, count) => total + count, 0);
+const MOST_NAMED = 3;
 const use = { key: "Enter", shown: "↵", label: "Use this cut", run: () => save(measured.cuts[slider.value].share) };
 const unfix = { key: "x", label: "Withdraw", help: "Withdraw your choice of a cut", run: () => save(null) };
 
@@ -24,20 +25,16 @@ export default {
     use, unfix,
   ],
   show,
+  redraw: show,
+  carryOver: show,
   undone: show,
 };
 
 async function show() {
   measured = await get("cuts");
   slider.max = measured.cuts.length - 1;
-  slider.value = fixed() ?? measured.cuts.findIndex((cut) => cut.is_chosen);
+  slider.value = measured.next ?? measured.cuts.findIndex((cut) => cut.is_chosen);
   draw();
-}
-
-/** The measured cut nearest to the one that an override fixes, if one does. */
-function fixed() {
-  const gaps = measured.cuts.map((cut) => Math.abs(cut.share - progress.cut));
-  return progress.cut === null ? null : gaps.indexOf(Math.min(...gaps));
 }
 
 function slide(step) {
@@ -53,21 +50,36 @@ async function save(share) {
 function draw() {
   const cut = measured.cuts[slider.value];
   const figure = (name, value, remark) => h("div.card", h("h2", name), h("b", value), h("small", remark));
+  const ofScored = percent(cut.drops / about.scored);
   const worst = (each) => percent(Math.max(...Object.values(each.risks)));
   put(figures,
-    figure("The filter drops", percent(cut.share), `${commas(sum(cut.kept))} of ${commas(sum(measured.rows))} rows stay`),
+    figure("The filter drops", ofInput(cut.drops), `${commas(cut.drops)} rows, and ${commas(cut.stay)} of ${commas(about.rows)} stay`),
     figure("Worst learner's balanced error", worst(cut), `${worst(measured.cuts[0])} with no filter`),
     figure("Price of sharing", `${(100 * cut.price).toFixed(2)} points`, "against each learner's best cut"));
   put(plot, h("h2", `Cross-validated balanced error on ${measured.labels} labels, by the share dropped`), chart(measured.cuts, slider.valueAsNumber));
-  const isFixed = fixed() !== null && measured.cuts[fixed()].share === cut.share;
   put(advice,
     h("p.news",
       cut.is_chosen && "This version has this cut. ",
+      ofInput(cut.drops) !== ofScored && `It drops ${ofScored} of the ${commas(about.scored)} rows that the filter judges. `,
       cut.veto && h("span.warning", `This cut harms ${cut.veto}. `),
-      progress.cut !== null && h("b", `Your choice for the next version is ${percent(progress.cut)}.`)),
+      depleted(cut),
+      progress.cut !== null && h("b", `Your choice for the next version is ${ofInput(progress.cut_drops)}.`)),
     progress.cut !== null && button(unfix, { kind: "subtle" }),
-    button(use, { kind: "primary", disabled: isFixed }));
+    button(use, { kind: "primary", disabled: progress.cut === cut.share }));
   put(tables, learners(cut), classes(cut));
+}
+
+/** A test split is never cut, so it must not hide what a class loses. */
+function keptShares(cut) {
+  const { classes, rows, test_rows } = measured;
+  return classes.map((name, at) => [name, (cut.kept[at] - test_rows[at]) / (rows[at] - test_rows[at])]);
+}
+
+function depleted(cut) {
+  const worst = keptShares(cut).filter(([, share]) => share < 0.5).sort(([, a], [, b]) => a - b);
+  const names = worst.slice(0, MOST_NAMED).map(([name, share]) => `${name} (${percent(1 - share, 0)})`).join(", ");
+  const others = worst.length > MOST_NAMED ? ` and ${worst.length - MOST_NAMED} more` : "";
+  return worst.length > 0 && h("span.warning", `These classes lose most of their training rows: ${names}${others}. `);
 }
 
 const table = (headings, lines) =>
@@ -83,9 +95,10 @@ function learners(cut) {
 }
 
 function classes(cut) {
-  const line = (name, at) => {
+  const line = ([name, ofTraining], at) => {
     const share = cut.kept[at] / measured.rows[at];
-    return h("tr", h("td", name), h("td", commas(measured.rows[at])), h("td", meter(share)), h("td", percent(share)));
+    return h(`tr${flag("warning", ofTraining < 0.5)}`,
+      h("td", breakable(name)), h("td", commas(measured.rows[at])), h("td", meter(share)), h("td", percent(share)));
   };
-  return table(["Class", "Rows", "", "Kept"], measured.classes.map(line));
+  return table(["Class", "Rows", "", "Kept"], keptShares(cut).map(line));
 }

@@ -3,9 +3,9 @@ import { clamp, flag, h, put } from "./dom.js";
 
 const MOST_OPTIONS = 200;
 
-function open(dialog) {
+export function open(dialog) {
   forgetTypedAhead();
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener("click", (event) => event.target === dialog && event.detail < 2 && dialog.close());
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
@@ -54,6 +54,24 @@ export function pick(title, options, first) {
     dialog.addEventListener("close", () => resolve(null));
     open(dialog);
     draw();
+  });
+}
+
+/** Resolves to what was typed, or to null. */
+export function askFor(title, value = "") {
+  const input = h("input", { placeholder: `${title}…`, "aria-label": title, spellcheck: "false", value });
+  const dialog = h("dialog.picker", input);
+  return new Promise((resolve) => {
+    input.addEventListener("keydown", (event) => {
+      event.stopPropagation();
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      resolve(input.value.trim());
+      dialog.close();
+    });
+    dialog.addEventListener("close", () => resolve(null));
+    open(dialog);
+    input.select();
   });
 }
 

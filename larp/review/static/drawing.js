@@ -1,11 +1,11 @@
 // Validation clusters on the left, training clusters on the right, and the links between them.
 
 import { flag, h, meter, svg } from "./dom.js";
-import { hasPictures, picture } from "./row.js";
-import { counted, percent, signed } from "./words.js";
+import { breakable, hasPictures, picture } from "./row.js";
+import { commas, counted, percent, signed } from "./words.js";
 
 const FAINTEST_LINK = 0.1;
-const MOST = 0.75;
+const [MOST, MOST_NAMES] = [0.75, 2];
 const HEAVY = 2; // the training weight that fills a meter
 
 export function drawing(graph, place, open) {
@@ -18,7 +18,7 @@ export function drawing(graph, place, open) {
   return h("div.drawing",
     h("h2", "Validation rows, and their share of the weight"),
     h("p.legend", key("helpful"), key("harmful")),
-    h("h2", "Training rows, and their mean weight"),
+    h("h2", "Training rows, and the mean weight of those kept"),
     column("validation"), links(graph, place), column("training"));
 }
 
@@ -26,8 +26,8 @@ export function drawing(graph, place, open) {
 function nameOf({ classes }) {
   let total = 0;
   const last = classes.findIndex(([, share]) => (total += share) >= MOST);
-  const names = classes.map(([name]) => name);
-  return (last < 0 ? [...names, "…"] : names.slice(0, last + 1)).join(", ");
+  const names = classes.slice(0, Math.min(last + 1 || MOST_NAMES, MOST_NAMES)).map(([name]) => name).join(", ");
+  return [breakable(names), (last < 0 || last >= MOST_NAMES) && h("span.quiet", " and more")];
 }
 
 function card(cluster, side, graph, isOpen, onclick) {
@@ -37,15 +37,14 @@ function card(cluster, side, graph, isOpen, onclick) {
   const heaviest = isTraining ? HEAVY : Math.max(...graph.validation.map((each) => each.weight));
   const shares = cluster.classes.map(([name, share]) => `${percent(share, 0)} ${name}`);
   const title = [...shares, ...cluster.traits].join("\n");
-  const size = h("small", ` ${counted(cluster.size, "row")}`);
-  return h("div.slot", h(`div.cluster${flag("current", isOpen)}${flag("harms", cluster.harmful > 0.5)}`, { onclick, title },
+  const size = counted(cluster.size, "row") + (cluster.dropped ? `, ${commas(cluster.dropped)} left out` : "");
+  const isGone = cluster.dropped === cluster.size;
+  return h("div.slot", h(`div.cluster${flag("current", isOpen)}${flag("harms", cluster.harmful > 0.5)}${flag("gone", isGone)}`, { onclick, title },
     hasPictures && h("span.samples", cluster.samples.map((position) => picture(position))),
-    h("div.about", 
-      h("div", h("b", nameOf(cluster)), !hasPictures && size),
-      hasPictures ? size : h("small", cluster.traits.join(", "))),
+    h("div.about", h("b", nameOf(cluster)), h("small", [size, ...cluster.traits].join(" · "))),
     h("div.weight",
       h("span", Number(change.slice(1)) ? h("small", `${change} `) : null,
-        isTraining ? cluster.weight.toFixed(2) : percent(cluster.weight)),
+        isGone ? "none" : isTraining ? cluster.weight.toFixed(2) : percent(cluster.weight)),
       meter(cluster.weight / heaviest))));
 }
 

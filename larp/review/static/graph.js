@@ -1,6 +1,6 @@
 // The graph view: steer the training weights a cluster at a time.
 
-import { post } from "./api.js";
+import { about, post } from "./api.js";
 import { closeUp, study } from "./closeup.js";
 import { button, inTurn } from "./commands.js";
 import { decide } from "./decisions.js";
@@ -9,11 +9,12 @@ import { drawing } from "./drawing.js";
 import { Members } from "./members.js";
 import { hasPictures } from "./row.js";
 import { commas, counted } from "./words.js";
+import { magnify } from "./zoom.js";
 
-const ACROSS = hasPictures ? 4 : 1;
 const members = new Members();
 const [head, stage, heading, shelf, bar] = ["div.toolbar", "div.stage", "div.toolbar", "div.shelf", "footer.bar"].map((each) => h(each));
 let [graph, zoom, isLookingCloser] = [null, [], false];
+let drawnRelease;
 
 const onRows = (change) => async () => (await change(), drawMembers());
 const act = (kind) => () => settle(kind);
@@ -21,39 +22,56 @@ const good = { key: "k", label: "Good", help: "Mark good, and keep", run: act("k
 const bad = { key: "d", label: "Bad", help: "Mark bad, and drop", run: act("drop") };
 const relabel = { key: "r", label: "Relabel…", help: "Choose another label", run: act("relabel") };
 const promote = { key: "p", label: "Promote", help: "Promote to validation", run: act("promote") };
-const raise = { key: "+", also: "=", label: "Raise", help: "Raise a validation weight", run: act("raise") };
-const lower = { key: "-", shown: "−", label: "Lower", help: "Lower a validation weight", run: act("lower") };
+const raise = { key: "+", also: "=", label: "Raise", help: "Raise a validation weight", repeats: true, run: act("raise") };
+const lower = { key: "-", shown: "−", label: "Lower", help: "Lower a validation weight", repeats: true, run: act("lower") };
 const withdraw = { key: "x", label: "Withdraw", help: "Withdraw all that was said of a row", run: act("withdraw") };
 const solve = { key: "s", label: "Solve again", run: () => fetchGraph([], true) };
 const split = { key: "i", label: "Split", help: "Split the open cluster", run: zoomIn };
 const unsplit = { key: "o", label: "Back out", help: "Back out of a split", run: () => zoom.length && fetchGraph(zoom.slice(0, -1)) };
 const closer = { key: "Enter", shown: "↵", label: "Look closer", help: "Look closer at a row, or back at the graph", run: toggleCloseUp };
 const all = { key: "a", label: "Select all", help: "Select all the rows shown, or none", run: onRows(() => members.toggleAll()) };
-const moves = [["Left", "←", -1], ["Right", "→", 1], ["Up", "↑", -ACROSS], ["Down", "↓", ACROSS]].map(([name, shown, step]) =>
-  ({ key: `Arrow${name}`, shown, label: `Move ${name.toLowerCase()}`, run: onRows(() => members.move(step)) }));
+const enlarge = { key: "m", label: "Magnify the image", run: () => members.rows.length && magnify(members.rows[members.cursor]) };
+const across = () => getComputedStyle(shelf.firstChild).gridTemplateColumns.split(" ").length;
+const moves = [["Left", "←", -1, 0], ["Right", "→", 1, 0], ["Up", "↑", 0, -1], ["Down", "↓", 0, 1]].map(([name, shown, x, y]) =>
+  ({ key: `Arrow${name}`, shown, label: `Move ${name.toLowerCase()}`, run: onRows(() => members.move(x + y * across())) }));
 
 export default {
   title: "Graph",
   element: h("div.graph", h("div.pane", head, stage), h("aside", heading, shelf, bar)),
   commands: [
-    good, bad, relabel, promote, raise, lower, withdraw, solve, split, unsplit, closer, all,
+    good, bad, relabel, promote, raise, lower, withdraw, solve, split, unsplit, closer, all, ...(hasPictures ? [enlarge] : []),
     { key: " ", shown: "space", label: "Select a row", run: onRows(() => members.toggle()) },
     { key: ".", also: "]", label: "Next cluster", run: () => openNext(1) },
     { key: ",", also: "[", label: "Previous cluster", run: () => openNext(-1) },
     ...moves,
   ],
-  show: () => fetchGraph(zoom),
+  show: () => fetchGraph(drawnRelease === about.release ? zoom : []),
+  redraw: markStale,
+  carryOver,
   undone: markStale,
 };
 
-async function fetchGraph(wanted, again = false) {
+async function solveFor(wanted, again) {
   put(head, h("p.quiet", "Solving…"));
   try {
     [graph, zoom] = [await post("graph", { zoom: wanted, solve: again }), wanted];
+    drawnRelease = about.release;
   } finally {
     drawHead();
   }
-  const moved = again && ["lost", "gained"].find((side) => graph.changes?.[side]);
+}
+
+async function carryOver() {
+  await members.carryOver();
+  await solveFor([], false);
+  if (!isLookingCloser) drawGraph();
+  await drawMembers();
+}
+
+async function fetchGraph(wanted, again = false) {
+  if (drawnRelease !== about.release) members.rows = [];
+  await solveFor(wanted, again);
+  const moved = again && ["lost", "gained"].find((side) => graph.changes[side]);
   if (moved) return open({ side: moved });
   const harm = graph.training.map((cluster) => cluster.harmful);
   await open({ side: "training", cluster: harm.indexOf(Math.max(...harm)) });
@@ -104,21 +122,22 @@ function drawGraph() {
 
 function drawHead() {
   put(head,
-    h("p.news", graph?.changes ? news(graph.changes) : "A training row counts as far as it helps the validation rows."),
+    h("p.news", graph && news(graph)),
     zoom.length > 0 && button(unsplit),
     button(solve, { kind: graph?.is_stale ? "primary" : "plain" }));
 }
 
-function news(changes) {
+function news({ changes, is_first }) {
+  if (is_first && !changes.gained && !changes.lost) return `These are the weights of version ${about.version}. A row counts as far as it helps the validation rows.`;
   const link = (side) => button({ label: `${counted(changes[side], "row")} ${side}`, run: () => open({ side }) }, { kind: "link", disabled: !changes[side] });
-  return ["In the last solve, ", link("gained"), " weight and ", link("lost"), " some."];
+  return [is_first ? `Since version ${about.version}, ` : "In the last solve, ", link("gained"), " weight and ", link("lost"), " some."];
 }
 
 async function drawMembers() {
   const { place, rows, total, selected } = members;
   const order = { validation: "heaviest", training: "most harmful", gained: "largest gain", lost: "largest loss" }[place.side];
   put(heading,
-    h("p.news", h("b", selected.size ? `${commas(selected.size)} selected` : counted(total, "row")), h("small", ` ${order} first`)),
+    h("p.news", h("b", selected.size ? `${commas(selected.size)} selected` : counted(total, "row")), h("small", place.held ? " from the last version" : ` ${order} first`)),
     button(closer, { kind: isLookingCloser ? "active" : "subtle" }),
     "cluster" in place && button(split, { kind: "subtle" }));
   put(shelf,

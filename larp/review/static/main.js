@@ -1,27 +1,33 @@
+// A view is {title, element, commands} and four steps: `show` it afresh, `redraw` it after decisions
+// that were made elsewhere, `carryOver` its rows to a new version, and follow what was `undone`.
+
 import { about } from "./api.js";
+import { forgetCloseUps } from "./closeup.js";
 import { button, inTurn, listen } from "./commands.js";
 import cut from "./cut.js";
-import { onProgress, progress, undo } from "./decisions.js";
+import { onProgress, progress, settleLost, undo } from "./decisions.js";
 import { showKeys } from "./dialogs.js";
 import { h, put } from "./dom.js";
 import graph from "./graph.js";
 import publish from "./publish.js";
 import queue from "./queue.js";
-import { toast } from "./toast.js";
+import { isInTrouble, toast } from "./toast.js";
+import { watch } from "./watch.js";
 import { counted } from "./words.js";
 
 const views = { queue, graph, cut, publish };
-let view = queue;
+const addressed = () => (Object.hasOwn(views, location.hash.slice(1)) ? views[location.hash.slice(1)] : queue);
+let view = addressed();
 
-const tabs = Object.entries(views).map(([name, each], at) =>
-  ({ key: `${at + 1}`, label: each.title, view: each, run: () => show(name) }));
-const takeBack = { key: "z", also: "u", label: "Undo", run: undoLast };
+const tabs = Object.values(views).map((each, at) =>
+  ({ key: `${at + 1}`, label: each.title, view: each, run: () => show(each) }));
+const takeBack = { key: "z", also: "u", label: "Undo", repeats: true, run: undoLast };
 const help = { key: "?", label: "Keys", run: () => showKeys({ [view.title]: view.commands, Anywhere: everywhere }) };
 const everywhere = [...tabs, takeBack, help];
 
-async function show(name) {
-  view = views[name];
-  history.replaceState(null, "", `#${name}`);
+async function show(chosen) {
+  view = chosen;
+  history.replaceState(null, "", `#${Object.keys(views).find((name) => views[name] === view)}`);
   drawHeader();
   put(document.querySelector("main"), view.element);
   await view.show();
@@ -34,19 +40,41 @@ async function undoLast() {
 
 function drawHeader() {
   const decided = Object.values(progress.decisions).reduce((total, count) => total + count, 0);
-  const passedOver = { label: `${counted(progress.unapplied, "line")} not applied`, run: () => show("publish") };
+  const passedOver = { label: `${counted(progress.unapplied ?? 0, "line")} not applied`, run: () => show(publish) };
   put(document.querySelector("header"),
-    h("div.title", h("b", about.name), h("span.quiet", `version ${about.version}`)),
+    h("div.title", h("b", { title: about.name }, about.name), h("span.quiet", `version ${about.version}`)),
     h("nav", tabs.map((tab) => button(tab, { kind: tab.view === view ? "active" : "subtle" }))),
     h("div.status",
       progress.unapplied > 0 && button(passedOver, { kind: "link.warning" }),
       h("span.quiet.saved", { title: about.overrides_file }, `${counted(decided, "decision")} saved`),
       button(takeBack, { kind: "subtle", disabled: !progress.can_undo }),
       button(help, { kind: "subtle" })));
+  put(document.getElementById("lost"), progress.lost > 0 && offer());
+}
+
+function offer() {
+  const settle = (label, restore) => ({ label, run: async () => (await settleLost(restore), view.redraw()) });
+  return [
+    h("p.news", h("b", `The file has lost ${counted(progress.lost, "decision")} that you made here. `),
+      "A spreadsheet may have saved its old copy."),
+    view !== publish && button({ label: "See which", run: () => show(publish) }, { kind: "subtle" }),
+    button(settle("Leave out", false)),
+    button(settle("Put back", true), { kind: "primary" }),
+  ];
 }
 
 document.title = `${about.name} · larp review`;
 onProgress(drawHeader);
-listen(() => [...view.commands, ...everywhere]);
-const wanted = location.hash.slice(1);
-inTurn(() => show(Object.hasOwn(views, wanted) ? wanted : "queue"));
+drawHeader();
+addEventListener("hashchange", () => inTurn(() => show(addressed())));
+listen(() => (isInTrouble() ? [] : [...view.commands, ...everywhere]));
+watch({
+  start: () => (forgetCloseUps(), show(view)),
+  change: () => view.redraw(),
+  async turn() {
+    forgetCloseUps();
+    drawHeader();
+    toast(`This is now version ${about.version}.`);
+    await view.carryOver();
+  },
+});

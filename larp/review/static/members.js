@@ -3,7 +3,8 @@
 import { post } from "./api.js";
 import { fresh } from "./decisions.js";
 import { clamp, flag, h } from "./dom.js";
-import { badges, hasPictures, labelOf, nameOf, picture } from "./row.js";
+import { badges, breakable, hasPictures, labelOf, nameOf, picture } from "./row.js";
+import { findAgain } from "./versions.js";
 import { percent } from "./words.js";
 
 const PAGE = 60;
@@ -23,11 +24,23 @@ export class Members {
     return this.rows.filter(isTarget);
   }
 
-  async open(zoom, place) {
-    Object.assign(this, await post("members", { zoom, place, count: PAGE }), { place, cursor: 0 });
+  async open(zoom, place, count = PAGE) {
+    Object.assign(this, await post("members", { zoom, place, count }), { place, cursor: 0 });
     this.#zoom = zoom;
     this.selected.clear();
     this.#pictures.clear();
+  }
+
+  /** Hold the same rows open in a new version, whose clusters are others. */
+  async carryOver() {
+    const { rows, cursor, selected, place } = this;
+    Object.assign(this, { rows: [], selected: new Set() });
+    const found = await findAgain(rows, cursor);
+    const held = found.filter(Boolean).map((row) => row.position);
+    const now = (at) => held.indexOf(found[at]?.position);
+    await this.open([], { side: place.side, held }, held.length);
+    this.cursor = Math.max(0, now(cursor));
+    this.selected = new Set([...selected].map(now).filter((at) => at >= 0));
   }
 
   async more() {
@@ -52,17 +65,18 @@ export class Members {
   click(at, event) {
     const [first, last] = [at, this.cursor].sort((a, b) => a - b);
     if (event.shiftKey) for (let each = first; each <= last; each++) this.selected.add(each);
-    else if (event.ctrlKey || event.metaKey) this.toggle(at);
-    else this.selected.clear();
+    else if (!event.ctrlKey && !event.metaKey) this.selected.clear();
+    else if (this.selected.size) this.toggle(at);
+    else this.selected = new Set([this.cursor, at]);
     this.cursor = at;
   }
 
   draw(onclick) {
     const item = (row, at) =>
-      h(`li${flag("current", at === this.cursor)}${flag("selected", this.selected.has(at))}`,
+      h(`li${flag("current", at === this.cursor)}${flag("selected", this.selected.has(at))}${flag("gone", !row.stays)}`,
         { onclick: (event) => onclick(at, event), title: nameOf(row), "data-position": row.position },
         hasPictures && this.#picture(row.position),
-        h("b", labelOf(row)),
+        h("b", breakable(labelOf(row))),
         !hasPictures && h("small.cells", [nameOf(row), ...row.cells].join(" · ")),
         h("span.marks", badges(row)),
         h("small.weight", this.#weight(row)));
@@ -70,6 +84,7 @@ export class Members {
   }
 
   #weight(row) {
+    if (!row.stays && this.place.side !== "validation") return row.before ? `${row.before.toFixed(2)}→left out` : "left out";
     const write = (weight) => (this.place.side === "validation" ? percent(weight, 2) : weight.toFixed(2));
     const [before, now] = [write(row.before), write(row.weight)];
     return before === now ? now : `${before}→${now}`;

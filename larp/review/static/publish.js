@@ -1,60 +1,80 @@
 // The publish view: what has been decided, and the button that makes the next version of it.
 
-import { about, get, post, publication } from "./api.js";
+import { about, get, post } from "./api.js";
 import { button } from "./commands.js";
-import { progress } from "./decisions.js";
+import { progress, renewAll } from "./decisions.js";
 import { h, put } from "./dom.js";
-import { report } from "./toast.js";
-import { commas, counted, percent } from "./words.js";
+import { listLapsed } from "./queue.js";
+import { ofInput } from "./row.js";
+import { catchUp, state } from "./watch.js";
+import { commas, counted, gist } from "./words.js";
 
-const POLL_MS = 1000;
-const [next, passedOver] = [h("section.card"), h("div")];
-const publish = { label: `Publish version ${about.version + 1}`, run: async () => follow(await post("publish")) };
-let [state, timer] = [{ running: false, error: null }, null];
+const element = h("div.sheet.publish");
+let publishedFrom;
 
-export default {
-  title: "Publish",
-  element: h("div.sheet.publish",
-    h("section.card", h("h1", `Version ${about.version}`), h("code", about.folder), h("p", about.headline.join(" "))),
-    next, passedOver),
-  commands: [],
-  show,
-  undone: draw,
-};
+export default { title: "Publish", element, commands: [], show, redraw: show, carryOver: show, undone: show };
 
 async function show() {
-  const [lines, now] = await Promise.all([get("unapplied"), publication()]);
-  const line = (each) => h("tr", h("td", each.id), h("td", each.decision), h("td", each.reason));
-  put(passedOver, lines.length > 0 && h("section.card",
-    h("h1", `${counted(progress.unapplied, "line")} of the file cannot be applied`),
-    h("table.text", h("thead", h("tr", ["Id", "Decision", "Why"].map((each) => h("th", each)))), h("tbody", lines.map(line)))));
-  follow(now);
+  const { total, lines, lost } = await get("passed-over");
+  put(element,
+    lost.length > 0 && lostDecisions(lost),
+    h("section.card", h("h1", `Version ${about.version}`), h("code", about.folder), h("p", about.headline.join(" "))),
+    decisions(),
+    total > 0 && passedOver(total, lines));
 }
 
-function follow(now) {
-  if (now.release !== about.release) return location.reload();
-  state = { ...now, wasFutile: state.running && !now.running && !now.error };
-  clearTimeout(timer);
-  if (now.running) timer = setTimeout(() => publication().then(follow).catch(report), POLL_MS);
-  draw();
+async function publish() {
+  await post("publish");
+  publishedFrom = about.release;
+  await catchUp();
+  await show();
 }
 
-function draw() {
+function decisions() {
   const { keep = 0, drop = 0, relabel = 0 } = progress.decisions;
   const counts = { kept: keep, dropped: drop, relabelled: relabel, promoted: progress.promoted, "raised or lowered": progress.steered };
   const count = ([name, rows]) => h("div", h("b", commas(rows)), h("small", name));
-  put(next,
+  const disabled = state.is_publishing || !about.has_input;
+  return h("section.card",
     h("h1", "Your decisions"),
     h("code", about.overrides_file),
-    h("div.counts", Object.entries(counts).map(count), progress.cut !== null && h("div", h("b", percent(progress.cut)), h("small", "cut"))),
+    h("div.counts", Object.entries(counts).map(count), progress.cut !== null && h("div", h("b", ofInput(progress.cut_drops)), h("small", "cut"))),
     h("p.quiet", "The next version goes beside this one. It applies your decisions, scores the other rows again with yours as trusted rows, and measures the learners anew, so it takes about as long as the first."),
-    state.error && h("p.warning", state.error),
-    h("div.toolbar", h("p.news", status()), button(publish, { kind: "primary", disabled: state.running || !about.has_input })));
+    state.failure && h("p.warning", state.failure),
+    h("div.toolbar", h("p.news", status()), button({ label: `Publish version ${about.version + 1}`, run: publish }, { kind: "primary", disabled })));
 }
 
 function status() {
+  const missing = progress.unapplied + progress.lost;
   if (!about.has_input) return "The input was a DataFrame, or has moved. Curate it again with the same out and with update.";
-  if (state.running) return [h("span.spinner"), "Publishing. The terminal shows how far it has got."];
-  if (state.wasFutile) return "Nothing has changed, so there is no new version.";
-  return progress.unpublished ? h("b", `${counted(progress.unpublished, "change")} since version ${about.version}.`) : "This version has all your decisions.";
+  if (state.is_publishing) return [h("span.spinner"), "Publishing. The terminal shows how far it has got."];
+  if (progress.unpublished) return h("b", `${counted(progress.unpublished, "change")} since version ${about.version}.`);
+  if (missing) return h("span.warning", `This version lacks ${commas(missing)} of your decisions.`);
+  if (publishedFrom === about.release && !state.failure) return "Nothing has changed, so there is no new version.";
+  return "This version has all your decisions.";
+}
+
+function table(headings, lines, total) {
+  const line = (tag) => (cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  return [
+    h("table.text", h("thead", line("th")(headings)), h("tbody", lines.map(line("td")))),
+    total > lines.length && h("small", `There are ${commas(total - lines.length)} more.`),
+  ];
+}
+
+function lostDecisions(lost) {
+  return h("section.card",
+    h("h1", `The file has lost ${counted(progress.lost, "decision")}`),
+    table(["Id", "Decision"], lost.map((each) => [each.is_cut ? "the cut" : each.id, gist(each)]), progress.lost));
+}
+
+function passedOver(total, lines) {
+  const look = { label: "Look at each", run: () => (listLapsed(), (location.hash = "queue")) };
+  const renew = { label: "Renew all", run: async () => (await renewAll(), show()) };
+  return h("section.card",
+    h("h1", `${counted(total, "line")} of the file cannot be applied`),
+    progress.lapsed > 0 && h("div.toolbar",
+      h("p.news", `You can renew ${commas(progress.lapsed)} of them, each for the row that now has its id. If ids are row numbers, that may be another row.`),
+      button(look), button(renew)),
+    table(["Id", "Decision", "Why"], lines.map((each) => [each.id, gist(each), each.reason]), total));
 }

@@ -2,18 +2,26 @@
 
 import { about, pictureOf } from "./api.js";
 import { flag, h } from "./dom.js";
-import { signed } from "./words.js";
+import { percent, signed } from "./words.js";
 
 const LARGEST_BLOCKY_SIDE = 16;
 
 export const hasPictures = about.columns === null;
 export const labelOf = (row) => row.new_label || row.label;
 export const nameOf = (row) => (row.trusted ? "trusted row" : hasPictures ? row.id : `id ${row.id}`);
-export const chip = (label, kind = "plain") => h(`span.chip.${kind}`, { title: label }, label);
 
-export function picture(position, large = false) {
-  const blocky = flag("blocky", about.side <= LARGEST_BLOCKY_SIDE);
-  return h(`img.picture${blocky}`, { src: pictureOf(position, large), alt: "", loading: large ? "eager" : "lazy" });
+/** Every share of rows on the page is of all the input's, as in the release's own files. */
+export const ofInput = (rows) => percent(rows / about.rows);
+
+/** A class's name is never cut short, since two may differ only at their ends. It wraps instead. */
+export const breakable = (name) => name.split(/(?<=[._/])/).flatMap((part, at) => [at > 0 && h("wbr"), part]);
+export const chip = (label, kind = "plain") => h(`span.chip.${kind}`, breakable(label));
+
+/** With a side, it is the row's own image at up to that size, and else what the learners saw. */
+export function picture(position, side) {
+  const onload = ({ target }) =>
+    target.classList.toggle("blocky", Math.max(target.naturalWidth, target.naturalHeight) <= LARGEST_BLOCKY_SIDE);
+  return h("img.picture", { src: pictureOf(position, side), alt: "", loading: side ? "eager" : "lazy", onload });
 }
 
 /** The label, and the one that a person gave or else the one that is suggested. */
@@ -21,8 +29,8 @@ export function labels(row) {
   const other = row.new_label || (!row.decision && row.suggested_label);
   return h(
     "span.labels",
-    h(`span${flag("struck", row.new_label)}`, row.label),
-    other && [h("span.quiet", "→"), h(`span${flag("quiet", !row.new_label)}`, other)],
+    h(`span${flag("struck", row.new_label)}`, breakable(row.label)),
+    other && h(`span${flag("quiet", !row.new_label)}`, "→\u00a0", breakable(other)),
   );
 }
 
@@ -32,5 +40,14 @@ export function badges(row) {
     decided && !(row.promoted && row.decision === "keep") && h(`span.badge.${row.decision}`, decided),
     row.promoted && h("span.badge.keep", "promoted"),
     row.weight_steps !== 0 && h("span.badge.relabel", `weight ${signed(row.weight_steps, 0)}`),
+    row.lapsed && h("span.badge.warning", "lapsed"),
+  ];
+}
+
+export function neighbourLabel(row, neighbour) {
+  const standing = neighbour.trusted ? "trusted" : !neighbour.keep && "filtered out";
+  return [
+    chip(labelOf(neighbour), labelOf(neighbour) === row.label ? "plain" : "suggested"),
+    neighbour.decision ? badges(neighbour) : standing && h("small", standing),
   ];
 }

@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { fresh } from "./decisions.js";
 import { clamp } from "./dom.js";
+import { findAgain } from "./versions.js";
 
 const AHEAD = 40;
 const MOST_BEHIND = 150;
@@ -12,6 +13,7 @@ export class Worklist {
   rows = [];
   cursor = 0;
   total = 0;
+  note = null;
   #requests = 0;
 
   get current() {
@@ -20,7 +22,7 @@ export class Worklist {
 
   /** The row that a decision leads on to. */
   get next() {
-    const wanted = (row) => this.filters.show === "decided" || !fresh(row).decision;
+    const wanted = (row) => this.#listsDecided || !fresh(row).decision;
     return this.rows.slice(this.cursor + 1).find(wanted);
   }
 
@@ -29,7 +31,19 @@ export class Worklist {
   }
 
   restart(filters) {
+    this.#requests++;
     Object.assign(this, { filters, rows: [], cursor: 0 });
+  }
+
+  /** Find the rows so far in a new version. */
+  async carryOver() {
+    const passed = this.rows.slice(0, this.cursor + 1);
+    this.restart(this.filters);
+    const found = await findAgain(passed, passed.length - 1);
+    this.rows = found.filter(Boolean);
+    this.cursor = Math.max(0, this.rows.length - 1);
+    await this.refresh();
+    if (found.at(-1) === null && found.some(Boolean)) this.move(1);
   }
 
   move(step) {
@@ -47,19 +61,23 @@ export class Worklist {
     const request = ++this.#requests;
     const given = Object.entries({ ...this.filters, count: this.rows.length + AHEAD });
     const query = new URLSearchParams(given.filter(([, value]) => value !== undefined));
-    const { rows, total } = await get(`rows?${query}`);
+    const { rows, total, note } = await get(`rows?${query}`);
     if (request !== this.#requests) return;
     const lastDecided = this.rows.findLastIndex((row) => fresh(row).decision);
     const passed = this.rows.slice(0, Math.max(this.cursor, lastDecided) + 1);
     const seen = new Set(passed.map((row) => row.position));
     const ahead = rows.filter((row) => !seen.has(row.position)).slice(0, AHEAD);
     this.rows = [...passed, ...ahead];
-    this.total = total;
+    Object.assign(this, { total, note });
     this.#forgetDecided();
   }
 
+  get #listsDecided() {
+    return this.filters.show === "decided" || Boolean(this.filters.id);
+  }
+
   #forgetDecided() {
-    if (this.filters.show === "decided") return;
+    if (this.#listsDecided) return;
     const { current } = this;
     const isOld = (row, at) => at < this.cursor - MOST_BEHIND && fresh(row).decision;
     this.rows = this.rows.filter((row, at) => !isOld(row, at));

@@ -1,0 +1,5 @@
+// If the page cannot even start, it says why.
+
+import { showTrouble } from "./toast.js";
+
+import("./main.js").catch(showTrouble);

@@ -1,0 +1,51 @@
+// Keep up with what changes behind the page's back: the file of decisions, and the latest version.
+
+import { about, ask, get } from "./api.js";
+import { inTurn } from "./commands.js";
+import { absorb } from "./decisions.js";
+import { clearTrouble, isInTrouble, showTrouble } from "./toast.js";
+
+const POLL_MS = 1000;
+
+/** As the server last told it. */
+export const state = { is_publishing: false, failure: null };
+let on;
+let isDrawn = false;
+
+/** The handlers are `start`, `change` and `turn`. The last must let go of the old rows at once. */
+export async function watch(handlers) {
+  on = handlers;
+  addEventListener("focus", () => inTurn(catchUp));
+  for (;;) {
+    if (!document.hidden || !isDrawn) await look();
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}
+
+/** Out of turn, so that no key waits for it unless there is news. */
+async function look() {
+  const now = await ask("state").catch(() => null);
+  if (!now || isInTrouble() || differs(now)) await inTurn(catchUp);
+}
+
+const differs = (now) => Object.keys(now).some((name) => now[name] !== state[name]);
+
+export async function catchUp() {
+  try {
+    const now = await ask("state");
+    const isPublishingNews = now.is_publishing !== state.is_publishing || now.failure !== state.failure;
+    const next = now.release !== about.release && (await ask("about"));
+    const decisions = await (next ? ask(`${next.release}/decisions`) : get("decisions"));
+    if (next && !next.columns !== !about.columns) return location.reload();
+    Object.assign(about, next);
+    Object.assign(state, now);
+    const isNews = absorb(decisions) || isPublishingNews;
+    const handler = !isDrawn ? on.start : next ? on.turn : isNews && on.change;
+    clearTrouble();
+    isDrawn = false; // if the handler fails halfway, the view starts afresh
+    if (handler) await handler();
+    isDrawn = true;
+  } catch (error) {
+    showTrouble(error);
+  }
+}
