@@ -47,6 +47,23 @@ def test_a_range_of_ids_names_the_rows_and_leaves_their_content_as_it_was(tmp_pa
     assert list(read(tmp_path / "rows.parquet").dataset.table) == ["x"]
 
 
+def test_a_range_is_an_id_beside_another_level(tmp_path):
+    frame = ROWS.set_index([pd.RangeIndex(6), pd.Index(list("pqrstu"))])
+    assert pd.read_parquet(written(frame, True, tmp_path)[1]).index.equals(frame.index[KEEP])
+
+
+def test_an_index_that_parquet_has_no_type_for_becomes_text(tmp_path):
+    _, file = written(ROWS.set_axis([1, "b", 3, "d", 5, "f"]), False, tmp_path)
+    assert pd.read_parquet(file).index.tolist() == ["1", "3", "d", "f"]
+
+
+def test_views_of_text_are_written_back(tmp_path):
+    schema = pa.schema({"x": pa.float64(), "label": pa.string_view()})
+    pq.write_table(pa.table(ROWS.to_dict("list"), schema), tmp_path / "rows.parquet")
+    [file] = read(tmp_path / "rows.parquet").write_kept(KEEP, tmp_path / "out", donors={0: 1})
+    assert pq.read_table(file)["label"].to_pylist() == ["well", "ill", "well", "well"]
+
+
 def test_an_index_that_counts_the_rows_adds_no_column(tmp_path):
     assert pq.read_schema(written(ROWS, True, tmp_path)[1]).names == ["x", "label"]
 
@@ -92,11 +109,13 @@ def test_hidden_columns_and_rows_stay_hidden(tmp_path):
     for row in ROWS.to_numpy().tolist():
         book.active.append([*row, 1, 2, 3, ' hidden="1"'])
     book.active.column_dimensions.group("C", "D", hidden=True)
+    book.active.column_dimensions.group("H", "XFD", hidden=True)
     book.active.row_dimensions[3].hidden = book.active.row_dimensions[5].hidden = True
     book.save(tmp_path / "rows.xlsx")
     source = read(tmp_path / "rows.xlsx")
     sheet = load_workbook(source.write_kept(KEEP, tmp_path / "out")[0]).active
-    assert [(c.min, c.max) for c in sheet.column_dimensions.values() if c.hidden] == [(3, 4)]
+    spans = [(c.min, c.max) for c in sheet.column_dimensions.values() if c.hidden]
+    assert spans == [(3, 4), (8, 16_384)]
     assert [sheet.cell(at, 1).value for at, r in sheet.row_dimensions.items() if r.hidden] == [3.5]
     assert any("hides 2 columns and 2 rows" in note for note in source.public_notes)
 

@@ -31,15 +31,15 @@ class ArrowRows:
     def write(self, selection: Selection, file: Path, compression: str = "snappy") -> None:
         schema = Publishing(self.columns, selection).schema(self.schema)
         is_categorical = any(map(has_dictionary, schema.types))
-        used = UsedValues(self._selected(selection) if is_categorical else ())
+        used = UsedValues(self._selected(selection, schema) if is_categorical else ())
         with pq.ParquetWriter(file, schema, compression=compression) as out:
-            for batch in self._selected(selection):
+            for batch in self._selected(selection, schema):
                 out.write_batch(used.only(batch))
 
-    def _selected(self, selection: Selection) -> Iterator[pa.RecordBatch]:
+    def _selected(self, selection: Selection, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         ids, done = ranges_of_ids(self.schema, len(selection.keep)), 0
-        labels = self._labels(selection) if selection.donors else None
-        for batch in self.batches(None):
+        labels = self._labels(selection, schema) if selection.donors else None
+        for batch in self._typed(schema, None):
             rows = slice(done, done + len(batch))
             if labels is not None:
                 batch = _with(batch, self._field(selection.label_column), labels[rows])
@@ -53,9 +53,13 @@ class ArrowRows:
                 yield batch.filter(selection.keep[rows])
             done += len(batch)
 
-    def _labels(self, selection: Selection) -> pa.Array:
-        pieces = [batch.column(0) for batch in self.batches([self._field(selection.label_column)])]
-        return pa.concat_arrays(pieces).take(selection.label_rows())
+    def _labels(self, selection: Selection, schema: pa.Schema) -> pa.Array:
+        batches = self._typed(schema, [self._field(selection.label_column)])
+        return pa.concat_arrays([each.column(0) for each in batches]).take(selection.label_rows())
+
+    def _typed(self, schema: pa.Schema, fields: list[str] | None) -> Iterator[pa.RecordBatch]:
+        for batch in self.batches(fields):
+            yield batch.cast(pa.schema(map(schema.field, batch.schema.names)))
 
     def _field(self, column: str) -> str:
         """A column's name is its field's, trimmed, or else tells its position."""

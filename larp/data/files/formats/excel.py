@@ -43,7 +43,10 @@ def read(path: Path, options: ReadOptions) -> Table:
     table = read_grid(str(path), "row", rows, options, partial(_write, path, name, hidden))
     others = [f"Only the sheet {name!r} of {path} is read and published."] if names[1:] else []
     return replace(
-        table, home=path.parent, notes=[*table.notes, *others], public_notes=_hidden_notes(hidden)
+        table,
+        home=path.parent,
+        notes=[*table.notes, *others],
+        public_notes=_hidden_notes(hidden, xml.width, table),
     )
 
 
@@ -109,8 +112,10 @@ def _plain(cell: object) -> object:
     return None if cell == "" else cell
 
 
-def _hidden_notes(hidden: Hidden) -> list[str]:
-    counts = {"column": sum(map(len, hidden.columns)), "row": len(hidden.rows)}
+def _hidden_notes(hidden: Hidden, width: int, table: Table) -> list[str]:
+    """Hiding all that lies beyond the table is mere tidiness."""
+    columns = sum(column <= width for span in hidden.columns for column in span)
+    counts = {"column": columns, "row": len(hidden.rows.intersection(table.numbers))}
     parts = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     note = (
         f"The sheet hides {parts}. What it hides is read and published like the rest: it stays "

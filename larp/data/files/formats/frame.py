@@ -27,6 +27,13 @@ def read(frame: pd.DataFrame) -> Table:
     has_attrs, frame.attrs = bool(frame.attrs), {}
     as_text = [name for name, column in frame.items() if _needs_text(str(name), column)]
     frame = frame.astype(dict.fromkeys(as_text, "str"))
+    index = pd.DataFrame(
+        {at: frame.index.get_level_values(at) for at in range(frame.index.nlevels)}
+    )
+    if odd := [level for level, values in index.items() if _needs_text("index", values)]:
+        as_text.append("index")
+        index = index.astype(dict.fromkeys(odd, "str"))
+        frame = frame.set_index([index[level] for level in index]).rename_axis(frame.index.names)
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     columns, embedded = {}, {}
     for name, column in (frame.reset_index(levels) if levels else frame).items():

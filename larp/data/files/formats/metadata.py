@@ -19,16 +19,19 @@ from larp.data.files.table import Selection
 
 _LONGEST_REMARK = 500
 _NEEDED = (b"ARROW:extension:", b"PARQUET:field_id")
+_WITHOUT_VIEWS = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
+"""pyarrow cannot pick rows from a view, and Parquet stores both alike."""
 _STRUCTURE_OR_PATH = re.compile(r"[{\[\\]|file:|(?<![\w:/])/\w")
 
 
 def ranges_of_ids(schema: pa.Schema, rows: int) -> dict[str, range]:
     """pandas stores a RangeIndex as its ends alone. Unless it merely counts rows, it holds ids."""
-    found = {}
-    for level, index in enumerate(_pandas(schema).get("index_columns", [])):
+    found, levels = {}, _pandas(schema).get("index_columns", [])
+    for level, index in enumerate(levels):
         if isinstance(index, dict):
             ids, name = range(index["start"], index["stop"], index["step"]), index["name"]
-            if len(ids) == rows and (name is not None or ids != range(rows)):
+            merely_counts = name is None and ids == range(rows) and len(levels) == 1
+            if len(ids) == rows and not merely_counts:
                 found[_field_name(schema, level, name)] = ids
     return found
 
@@ -73,7 +76,7 @@ class Publishing:
             return pa.large_list(self._field(kind.value_field))
         if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
             return pa.list_(self._field(kind.value_field), getattr(kind, "list_size", -1))
-        return kind
+        return _WITHOUT_VIEWS.get(str(kind), kind)
 
     def _remarks(self, metadata: Mapping[bytes, bytes] | None) -> dict[bytes, bytes]:
         return {

@@ -34,6 +34,9 @@ class Hidden:
 class SheetXml:
     def __init__(self, path: Path, xml: bytes) -> None:
         self._path, self._xml = path, xml
+        columns = _COLUMN_OF_CELL.findall(xml)
+        self._cells = len(columns)
+        self.width = max((column_index_from_string(c.decode()) for c in set(columns)), default=0)
 
     @classmethod
     def read(cls, path: Path, name: str) -> Self:
@@ -45,10 +48,8 @@ class SheetXml:
         xml = self._xml
         last_value = max(xml.rfind(b"v>"), xml.rfind(b"is>"), 0)
         last = _ROW_OF_CELL.match(xml, xml.rfind(b' r="', 0, last_value))
-        cells = _COLUMN_OF_CELL.findall(xml)
-        width = max((column_index_from_string(each.decode()) for each in set(cells)), default=0)
-        area = width * int(last[1]) if last else 0
-        return width > MOST_COLUMNS or area > _SMALL_SHEET + 10 * len(cells)
+        area = self.width * int(last[1]) if last else 0
+        return self.width > MOST_COLUMNS or area > _SMALL_SHEET + 10 * self._cells
 
     def hidden(self) -> Hidden:
         tags = list(self._hiding_tags())
