@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import toys
+from PIL import Image
 from sklearn.metrics import f1_score, mutual_info_score
 
 from larp.corruptions.imbalance import Imbalance
@@ -13,6 +14,7 @@ from larp.corruptions.tint import Tint
 from larp.data.dataset import Dataset
 from larp.data.splits import hold_out
 from larp.prefilters.shortcut import ShortcutFinder
+from larp.prefilters.shortcut.patch import suspect_patches
 
 
 def find(dataset, corruption, trusted_rows=400, seed=0):
@@ -101,3 +103,57 @@ def test_a_tint_on_photographs_is_not_called_a_patch(real_cifar10):
     _, marked, scores = find(real_cifar10.take(np.arange(5000)), Tint(rate=0.9), 1000)
     assert "Overall colour" in scores.findings[0].text
     assert f1_score(marked, scores.flagged) > 0.99
+
+
+def test_copies_do_not_make_an_idle_column_a_shortcut():
+    rng = np.random.default_rng(0)
+    copies = np.arange(1500).repeat(4)
+    table, labels = pd.DataFrame(rng.normal(size=(1500, 10))), rng.integers(5, size=1500)
+    rows = Dataset.build(table.iloc[copies], labels[copies])
+    assert [find(rows, Flip(rate=0), 1500, seed)[2].findings for seed in range(5)] == [()] * 5
+
+
+def some(dataset, count, seed):
+    return dataset.take(np.random.default_rng(seed).permutation(len(dataset))[:count])
+
+
+def enlarged(rows, resampling):
+    images = [Image.fromarray(image[..., 0]).resize((24, 24), resampling) for image in rows.images]
+    return replace(rows, features=np.array(images)[..., np.newaxis])
+
+
+LOOKS = {
+    "untouched": lambda rows: rows,
+    "two classes": lambda rows: rows.take(rows.labels < 2),
+    "black and white": lambda rows: replace(rows, features=rows.images // 128 * 255),
+    "blocky": lambda rows: enlarged(rows, Image.Resampling.NEAREST),
+    "smooth": lambda rows: enlarged(rows, Image.Resampling.BICUBIC),
+}
+
+
+@pytest.mark.parametrize("look", LOOKS)
+@pytest.mark.parametrize("count", [200, 900])
+def test_no_watermark_is_named_in_clean_digits(look, count, digits):
+    assert suspect_patches(LOOKS[look](some(digits, count, seed=count)), seed=count) == ()
+
+
+def test_no_watermark_is_named_in_a_few_clean_photographs(real_cifar10):
+    assert suspect_patches(some(real_cifar10, 200, seed=0), seed=0) == ()
+
+
+@pytest.mark.parametrize("stamp", [{}, {"wandering": True}, {"noise": 0.05}], ids=str)
+@pytest.mark.parametrize("label", [0, 7])
+def test_a_watermark_is_named_in_its_class_alone(stamp, label, digits):
+    stamped, marked = Shortcut(rate=0.3, **stamp).corrupt(digits, np.random.default_rng(0))
+    marked &= digits.labels == label
+    images = np.where(marked.reshape(-1, 1, 1, 1), stamped.images, digits.images)
+    (finding,) = suspect_patches(replace(digits, features=images), seed=0)
+    assert finding.text.endswith(f"1 of 10 classes: {label}.")
+
+
+def test_a_plain_square_on_a_whole_class_is_named_and_pictured(digits):
+    images = digits.images.copy()
+    images[digits.labels == 0, :3, :3] = 255
+    (finding,) = suspect_patches(replace(digits, features=images), seed=0)
+    assert finding.text.endswith("1 of 10 classes: 0.")
+    assert (finding.pictures == 255).all()

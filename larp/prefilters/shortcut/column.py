@@ -28,7 +28,7 @@ def score_columns(train: Dataset, trusted: Dataset, rng: np.random.Generator) ->
         position
         for position in by_suspicion
         if gaps[position].is_beyond_chance(len(gaps))
-        and gaps[position].trusted < gaps[position].train / 2
+        and gaps[position].train > 2 * max(gaps[position].trusted, 0)
     ]
 
     log_chance = np.log(rng.random(len(train)))
@@ -71,13 +71,24 @@ def _information_gap(bins: Integers, train: Dataset, trusted: Dataset) -> Gap:
     counts = _counts(in_train, train, int(bins.max()) + 1)
     prior = (counts.sum(axis=0) + 1) / (len(train) + len(train.classes))
 
-    def information(values: Integers, labels: Integers, own_count: int) -> Floats:
-        alike = counts[values, labels] - own_count + _PRIOR_ROWS * prior[labels]
-        total = counts.sum(axis=1)[values] - own_count + _PRIOR_ROWS
-        return np.asarray(np.log(alike / total / prior[labels]))
+    def information(labels: Integers, alike: Floats, total: Floats) -> Floats:
+        chances = (alike + _PRIOR_ROWS * prior[labels]) / (total + _PRIOR_ROWS)
+        return np.asarray(np.log(chances / prior[labels]))
 
-    left_one_out = information(in_train, train.labels, own_count=1)
-    return measure_gap(left_one_out, train, information(in_trusted, trusted.labels, 0), trusted)
+    # A row's copies and group mates would vouch for any column, so leave them out with it.
+    totals = counts.sum(axis=1)
+    left_out = information(
+        train.labels,
+        counts[in_train, train.labels] - _sharing(train.groups, in_train, train.labels),
+        totals[in_train] - _sharing(train.groups, in_train),
+    )
+    unseen = information(trusted.labels, counts[in_trusted, trusted.labels], totals[in_trusted])
+    return measure_gap(left_out, train, unseen, trusted)
+
+
+def _sharing(*keys: Integers) -> Integers:
+    """How many rows have all the same keys as each row, itself included."""
+    return np.asarray(pd.Series(keys[0]).groupby(list(keys)).transform("size"))
 
 
 def _log_excess(bins: Integers, train: Dataset, weights: Floats) -> Floats:

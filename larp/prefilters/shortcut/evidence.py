@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
-from larp.arrays import Floats, Integers
+from larp.arrays import Floats
 from larp.data.dataset import Dataset
 
-_FALSE_ALARMS = 0.001
+FALSE_ALARMS = 0.001
 
 
 class Gap(NamedTuple):
@@ -24,18 +25,13 @@ class Gap(NamedTuple):
 
     def is_beyond_chance(self, suspects: int = 1) -> bool:
         """One-sided, since label noise can only make a real feature help less in training."""
-        return bool(self.z > -ndtri(_FALSE_ALARMS / suspects))
+        return bool(self.z > -ndtri(FALSE_ALARMS / suspects))
 
 
 def measure_gap(in_train: Floats, train: Dataset, in_trusted: Floats, trusted: Dataset) -> Gap:
     """Compare class by class, so that a different class balance is not taken for a shortcut."""
-    classes = len(train.classes)
     sizes, means, variances = np.stack(
-        [
-            _by_class(in_train, train.labels, classes),
-            _by_class(in_trusted, trusted.labels, classes),
-        ],
-        axis=1,
+        [_by_class(in_train, train), _by_class(in_trusted, trusted)], axis=1
     )
     # Each class counts by how well it is measured.
     weights = sizes.prod(axis=0) / sizes.sum(axis=0).clip(1)
@@ -47,8 +43,12 @@ def measure_gap(in_train: Floats, train: Dataset, in_trusted: Floats, trusted: D
     return Gap(means[0] @ weights, means[1] @ weights, np.sqrt(squared_errors @ weights**2))
 
 
-def _by_class(values: Floats, labels: Integers, classes: int) -> Floats:
+def _by_class(values: Floats, rows: Dataset) -> Floats:
+    """Sizes, means and variances. Rows of one group stray together, and so count for less."""
+    labels, classes = rows.labels, len(rows.classes)
     sizes = np.bincount(labels, minlength=classes)
     means = np.bincount(labels, values, classes) / sizes.clip(1)
-    variances = np.bincount(labels, (values - means[labels]) ** 2, classes) / sizes.clip(1)
-    return np.array([sizes, means, variances])
+    strays = values - means[labels]
+    of_group = pd.Series(strays).groupby([rows.groups, labels]).transform("sum").to_numpy()
+    squares = [np.bincount(labels, strays * each, classes) for each in (strays, of_group)]
+    return np.array([sizes, means, np.max(squares, axis=0) / sizes.clip(1)])

@@ -7,12 +7,12 @@ from larp.data.dataset import Dataset
 from larp.data.splits import assign_folds, hold_out
 from larp.prefilters.base import Finding, Scores
 from larp.prefilters.shortcut.evidence import measure_gap
-from larp.prefilters.shortcut.patch_search import Patch, find_patches
+from larp.prefilters.shortcut.patch_search import Patch, find_patches, sample_to_search
+from larp.prefilters.shortcut.stamp import is_stamp
 from larp.seeds import generator
 
 _SHOWN = 10
 _FAINT_COLOUR = 10  # grey levels; keeps a colourless patch from deciding by noise
-_COMMON, _CRISP = 0.15, 32  # a share of the class, and a distance in grey levels
 
 
 def score_patches(train: Dataset, trusted: Dataset, rng: np.random.Generator) -> Scores | None:
@@ -20,7 +20,8 @@ def score_patches(train: Dataset, trusted: Dataset, rng: np.random.Generator) ->
     # Rows that shaped the search, or steered it from honest features, cannot test what it found.
     steering, trusted = hold_out(trusted, len(trusted) // 3, rng)
     unsearched = assign_folds(train, 4, rng) == 0
-    patches = find_patches(train.take(~unsearched), steering, rng)
+    found = find_patches(sample_to_search(train.take(~unsearched), rng), steering, rng)
+    patches = {label: likeliest for label, (likeliest, *_) in found.items()}
     in_train, in_trusted = _closeness(patches, train), _closeness(patches, trusted)
     matched = (in_train[unsearched] > 0).astype(float)
     gap = measure_gap(matched, train.take(unsearched), (in_trusted > 0).astype(float), trusted)
@@ -33,13 +34,16 @@ def score_patches(train: Dataset, trusted: Dataset, rng: np.random.Generator) ->
 
 
 def suspect_patches(rows: Dataset, seed: int) -> tuple[Finding, ...]:
-    """With no trusted rows a patch may be a real feature, so name only the crisp, common ones."""
-    found = find_patches(rows, rows.take(np.arange(0)), generator("suspect patches", seed))
-    patches = {
-        label: patch
-        for label, patch in found.items()
-        if patch.lead >= _COMMON and patch.reach <= _CRISP
-    }
+    """With no trusted rows a patch may be a real feature, so name only those that look stamped."""
+    rng = generator("suspect patches", seed)
+    sample = sample_to_search(rows, rng)
+    patches = {}
+    for label, found in find_patches(sample, rows.take(np.arange(0)), rng).items():
+        stamps = (
+            patch for patch in found if is_stamp(patch, sample.images, sample.labels == label)
+        )
+        if stamp := next(stamps, None):
+            patches[label] = stamp
     claim = (
         "The same few pixels recur in the images of one class, as a watermark would. Nothing is "
         "dropped for that, since only trusted rows can tell a shortcut from a real feature."

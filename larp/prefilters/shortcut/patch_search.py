@@ -22,7 +22,7 @@ _SIDES = (3, 2)  # a larger patch holds a window of 3
 _GRIDS = ((24, 8), (96, 6), (160, 9), (256, 12))
 _SAMPLED_PIXELS, _FEWEST_SAMPLED = 2_500_000, 40
 _FEWEST_MARKED = 5
-_RARER_ELSEWHERE = 5  # times, at least
+_RARER_ELSEWHERE, _FAR_RARER_ELSEWHERE = 5, 20  # times, at least
 _MOST_EFFORT = 6
 _NOISIEST = 48  # grey levels, root mean square; a looser likeness is a shape, not a stamp
 
@@ -66,16 +66,19 @@ class Patch:
         return np.moveaxis(windows[:, np.arange(len(images)), tops, lefts], 0, 1)
 
 
-def find_patches(train: Dataset, unmarked: Dataset, rng: np.random.Generator) -> dict[int, Patch]:
-    """Return the likeliest patch of each class that has one, passing over any in `unmarked`."""
-    sample = _sample(train, rng)
+def find_patches(
+    sample: Dataset, unmarked: Dataset, rng: np.random.Generator
+) -> dict[int, list[Patch]]:
+    """Return each class's patches, the likeliest first, passing over any in `unmarked`."""
+    # With no unmarked images to rule them out, honest features would crowd out a rare stamp.
+    rarer = _RARER_ELSEWHERE if len(unmarked) else _FAR_RARER_ELSEWHERE
     # A small sample is cheap to search, and has fewer marked images to go by, so try harder.
     effort = int(np.clip(_SAMPLED_PIXELS // sample.images[..., 0].size, 1, _MOST_EFFORT))
     sides = [side for side in _SIDES if side <= min(sample.images.shape[1:3])]
     leads: dict[int, list[Patch]] = {}
     for side, grid in product(sides, _GRIDS * effort):
         # One lead from each grid, since the wide ones favour honest features over a rare stamp.
-        found = sorted(_leads(sample, side, grid, rng), key=lambda each: each[1].lead)
+        found = sorted(_leads(sample, side, grid, rarer, rng), key=lambda each: each[1].lead)
         for label, lead in dict(found).items():
             leads.setdefault(label, []).append(lead)
 
@@ -85,21 +88,20 @@ def find_patches(train: Dataset, unmarked: Dataset, rng: np.random.Generator) ->
         others = rng.permutation(np.flatnonzero(~own))[: 3 * own.sum()]
         controls = [sample.images[others], unmarked.images[unmarked.labels == label]]
         refined = [_refine(lead, sample.images[own], list(filter(len, controls))) for lead in tried]
-        best = max(refined, key=lambda patch: patch.lead)
-        if best.lead * own.sum() >= _FEWEST_MARKED:
-            patches[label] = best
+        if found_often := [each for each in refined if each.lead * own.sum() >= _FEWEST_MARKED]:
+            patches[label] = sorted(found_often, key=lambda patch: -patch.lead)
     return patches
 
 
 def _leads(
-    sample: Dataset, side: int, grid: tuple[int, int], rng: np.random.Generator
+    sample: Dataset, side: int, grid: tuple[int, int], rarer: int, rng: np.random.Generator
 ) -> Iterator[tuple[int, Patch]]:
     """Yield each class's most telling bucket, for patches that wander and for fixed ones."""
     windows = sliding_window_view(sample.images, (side, side), axis=(1, 2))
     buckets = _hash(windows, *grid, rng)
     places = np.arange(buckets[0].size, dtype=np.uint64).reshape(buckets.shape[1:])
     for wandering, keys in ((True, buckets), (False, buckets + places)):
-        for label, key, lead in _telling_buckets(keys.reshape(len(keys), -1), sample.labels):
+        for label, key, lead in _telling_buckets(keys.reshape(len(keys), -1), sample.labels, rarer):
             own = np.flatnonzero(sample.labels == label)
             rows, tops, lefts = np.nonzero(keys[own] == key)
             pixels = windows[own[rows], tops, lefts].mean(axis=0)
@@ -120,7 +122,9 @@ def _hash(windows: Images, width: int, dimensions: int, rng: np.random.Generator
     return keys.view(np.uint64)
 
 
-def _telling_buckets(keys: Integers, labels: Integers) -> Iterator[tuple[int, int, float]]:
+def _telling_buckets(
+    keys: Integers, labels: Integers, rarer: int
+) -> Iterator[tuple[int, int, float]]:
     """For each class, find the bucket that holds most of its images and few of the others'."""
     ordered = np.sort(keys, axis=1)
     once_an_image: Mask = np.diff(ordered, axis=1, prepend=ordered[:, :1] + 1) != 0
@@ -130,7 +134,7 @@ def _telling_buckets(keys: Integers, labels: Integers) -> Iterator[tuple[int, in
         found, counts = np.unique(ordered[own][once_an_image[own]], return_counts=True)
         found, counts = found[counts >= _FEWEST_MARKED], counts[counts >= _FEWEST_MARKED]
         elsewhere = (totals[np.searchsorted(every_key, found)] - counts) / max(1, (~own).sum())
-        lead = counts / own.sum() - _RARER_ELSEWHERE * elsewhere
+        lead = counts / own.sum() - rarer * elsewhere
         if lead.max(initial=0) > 0:
             yield int(label), found[lead.argmax()], float(lead.max())
 
@@ -156,7 +160,7 @@ def _share_within(sorted_distances: Floats, reach: Floats) -> Floats:
     return np.searchsorted(sorted_distances, reach, side="right") / len(sorted_distances)
 
 
-def _sample(train: Dataset, rng: np.random.Generator) -> Dataset:
+def sample_to_search(train: Dataset, rng: np.random.Generator) -> Dataset:
     """Take equally many images of each class, without copies, which would share every window."""
     pixels = train.images[0, ..., 0].size
     per_class = max(_FEWEST_SAMPLED, _SAMPLED_PIXELS // pixels // len(train.classes))
