@@ -2,15 +2,18 @@
 
 import inspect
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import torch
+import transformers
 from PIL import Image
-from transformers import AutoImageProcessor, AutoModel, ViTImageProcessor
+from transformers import AutoImageProcessor, AutoModel
 from transformers.models.auto.image_processing_auto import get_image_processor_config
-from transformers.utils.logging import disable_progress_bar
+from transformers.utils import logging
 
 from larp.arrays import Floats, Images
 from larp.learners.devices import choose_device
@@ -31,7 +34,6 @@ class ImageModel:
     @classmethod
     def load(cls, source: str, side: int) -> Self:
         """Raise a ValueError for a model whose features would mean nothing."""
-        disable_progress_bar()  # each worker's would tear through the study's own
         trial = np.random.default_rng(0).integers(256, size=(1, 8, 8, 3), dtype=np.uint8)
         for at_own_size in (False, True):  # Some models take no other.
             # Loaded afresh, since a size that fails leaves a Swin's windows changed.
@@ -87,6 +89,19 @@ class ImageModel:
         return states.mean(dim=1 if states.ndim == 3 else (2, 3))
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Each worker's progress bars and remarks would tear through the study's own."""
+    logging.disable_progress_bar()
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+@_quietly()
 def _load_network(source: str) -> tuple[Any, bool]:
     """Also say if its pooler is trained: transformers makes up the weights that files lack."""
     whole, report = AutoModel.from_pretrained(source, dtype="float32", output_loading_info=True)
@@ -118,13 +133,15 @@ def _side(config: Any, wanted: int, at_own_size: bool) -> int:
     return math.ceil(wanted / patch) * patch
 
 
+@_quietly()
 def _expected_colours(source: str) -> torch.Tensor:
     """Ask the model's own processor, since they differ in range, scaling and channel order."""
     saved = _IMAGENET_SCALING | get_image_processor_config(source)
     try:
         processor = AutoImageProcessor.from_pretrained(source)
     except (ImportError, OSError, ValueError):  # None was saved, or it needs torchvision.
-        processor = ViTImageProcessor(**{key: saved[key] for key in _SCALING if key in saved})
+        scaling = {key: saved[key] for key in _SCALING if key in saved}
+        processor = transformers.ViTImageProcessor(**scaling)
     swatches = [Image.new("RGB", (64, 64), name) for name in ("black", "red", "lime", "blue")]
     pixels: torch.Tensor = processor(swatches, return_tensors="pt")["pixel_values"]
     if pixels.ndim != 4:
