@@ -102,6 +102,7 @@ def test_whenever_an_old_copy_is_saved_all_later_decisions_can_be_put_back(
     old_copy = ledger.path.read_bytes()
     for step in steps[opened_at:]:
         say(ledger, *step)
+    assert ledger.matches.lines == Ledger(ledger.path, ROWS).matches.lines
     ledger.record({CUT: cut_at(0.1)})
     wanted = said(ledger) | {5: "drop"}
     ledger.path.write_bytes(old_copy + b"12345678901234567890,drop\r\n")
@@ -109,6 +110,16 @@ def test_whenever_an_old_copy_is_saved_all_later_decisions_can_be_put_back(
     restarted = Ledger(ledger.path, ROWS)
     restarted.record_again(restarted.lost)
     assert (said(ledger), ledger.matches.cut, ledger.lost) == (wanted, 0.1, {})
+
+
+def test_a_decision_on_a_row_that_is_there_twice_can_be_undone(tmp_path):
+    twice = identify(read(pd.concat([CASES, CASES[:1]], ignore_index=True), id="case"))
+    ledger = Ledger(tmp_path / "overrides.csv", twice)
+    say(ledger, 0, "keep")
+    edits = say(ledger, 6, "drop")
+    assert ledger.matches.rows("keep", "drop") == [0, 6]
+    ledger.undo(edits)
+    assert (ledger.matches.rows("keep"), ledger.matches.rows("drop")) == ([0], [])
 
 
 def test_what_a_person_changed_or_gave_up_is_not_offered_back(ledger):

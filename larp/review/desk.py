@@ -29,6 +29,7 @@ class Desk:
         """Open the latest version of the release in this folder."""
         self.release = _latest(folder)
         private = Private.of(self.release.manifest)
+        private.seen_in(self.release.folder)
         dossier, verdict = private.dossier(), private.verdict()
         if dossier is None or verdict is None:
             raise LarpError(

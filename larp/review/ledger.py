@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -30,6 +31,8 @@ class Ledger:
         self._journal = Journal()
         self._lost: dict[int, Override] = {}
         self._read_at = ""
+        self._twins = set(identities.index[identities.duplicated(["id", "content"], keep=False)])
+        """Rows that are there twice, id and all. A line about one may land on the other."""
 
     @property
     def revision(self) -> str:
@@ -81,8 +84,9 @@ class Ledger:
                 if row in said and said[row].effect == each.effect
             }
             file = self._edited(said, renewed)
-            matches = Matches.find(file.overrides, self._identities)
+            matches = self._matched(file, said)
             new = {row: self.about(row, said_of(row, matches)) for row in said}
+            new |= {row: said[row] for row in self._twins.intersection(said)}
             self.path.parent.mkdir(parents=True, exist_ok=True)
             file.sheet.write()
             self._file, self._matches = file, matches
@@ -135,6 +139,15 @@ class Ledger:
             elif any(each.effect):
                 added.append(each)
         return self._file.edited(changed, added)
+
+    def _matched(self, file: OverridesFile, said: Mapping[int, Override]) -> Matches:
+        """Most decisions add a line that bears on no other, which spares matching them all anew."""
+        old, first = self._matches, len(self._file.overrides)
+        is_plain = not (old.unapplied or self._lost or self._twins.intersection(said))
+        if is_plain and list(file.overrides[first:]) == list(said.values()) and CUT not in said:
+            lines = {row: line for line, row in enumerate(said, first)}
+            return replace(old, applied={**old.applied, **said}, lines={**old.lines, **lines})
+        return Matches.find(file.overrides, self._identities)
 
     def _note(self, edits: Mapping[int, Edit]) -> None:
         self._journal = self._journal.after(edits.values())

@@ -4,7 +4,7 @@ import { about, get } from "./api.js";
 import { comparison } from "./comparison.js";
 import { fresh } from "./decisions.js";
 import { h } from "./dom.js";
-import { badges, chip, hasPictures, labelOf, nameOf, neighbourLabel, picture } from "./row.js";
+import { badges, chip, hasPictures, labelOf, nameOf, neighbourLabel, original } from "./row.js";
 import { commas, gist, sentence } from "./words.js";
 import { magnify } from "./zoom.js";
 
@@ -22,8 +22,8 @@ export async function load(position) {
     if (known.size >= MOST_REMEMBERED) known.clear();
     const found = await get(`rows/${position}`);
     // Holding the images keeps them decoded.
-    const large = hasPictures && picture(position, LARGE_SIDE);
-    const small = hasPictures ? found.neighbours.map((row) => picture(row.position, SMALL_SIDE)) : [];
+    const large = hasPictures && original(position, LARGE_SIDE);
+    const small = hasPictures ? found.neighbours.map((row) => original(row.position, SMALL_SIDE, "low")) : [];
     known.set(position, { ...found, small, large });
   }
   return known.get(position);
@@ -69,7 +69,7 @@ function fate(row) {
   const verb = row.keep ? "keeps" : "drops";
   const ranking = () => `By doubt it is number ${commas(row.rank)} of ${commas(about.scored)}. The filter drops ${commas(about.filtered)}.`;
   return [
-    row.lapsed && h("li.warning", `A line with this id says “${gist(row.lapsed)}”, but the row has changed since, or the line was copied.`),
+    row.lapsed && h("li.warning", `Not applied: ${gist(row.lapsed)}. Either the row has changed since, or the line was copied.`),
     h("li", h("b", `This version ${verb} it. `), row.reason && sentence(row.reason)),
     row.score !== null && h("li", { title: `Its score is ${row.score.toPrecision(3)}.` }, ranking()),
   ];

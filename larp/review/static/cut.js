@@ -25,21 +25,32 @@ export default {
     use, unfix,
   ],
   show,
-  redraw: show,
-  carryOver: show,
+  redraw,
+  carryOver: redraw,
   undone: show,
 };
 
 async function show() {
   measured = await get("cuts");
+  slideTo(measured.next ?? measured.cuts.findIndex((cut) => cut.is_chosen));
+}
+
+/** The slider stays where it was, as nearly as the cuts allow. */
+async function redraw() {
+  const { share } = measured.cuts[slider.value];
+  measured = await get("cuts");
+  const gaps = measured.cuts.map((cut) => Math.abs(cut.share - share));
+  slideTo(gaps.indexOf(Math.min(...gaps)));
+}
+
+function slideTo(cut) {
   slider.max = measured.cuts.length - 1;
-  slider.value = measured.next ?? measured.cuts.findIndex((cut) => cut.is_chosen);
+  slider.value = cut;
   draw();
 }
 
 function slide(step) {
-  slider.value = clamp(slider.valueAsNumber + step, measured.cuts.length);
-  draw();
+  slideTo(clamp(slider.valueAsNumber + step, measured.cuts.length));
 }
 
 async function save(share) {

@@ -71,6 +71,7 @@ listen(() => (isInTrouble() ? [] : [...view.commands, ...everywhere]));
 watch({
   start: () => (forgetCloseUps(), show(view)),
   change: () => view.redraw(),
+  publishing: () => view === publish && view.redraw(),
   async turn() {
     forgetCloseUps();
     drawHeader();

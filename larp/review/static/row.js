@@ -17,11 +17,20 @@ export const ofInput = (rows) => percent(rows / about.rows);
 export const breakable = (name) => name.split(/(?<=[._/])/).flatMap((part, at) => [at > 0 && h("wbr"), part]);
 export const chip = (label, kind = "plain") => h(`span.chip.${kind}`, breakable(label));
 
-/** With a side, it is the row's own image at up to that size, and else what the learners saw. */
-export function picture(position, side) {
-  const onload = ({ target }) =>
-    target.classList.toggle("blocky", Math.max(target.naturalWidth, target.naturalHeight) <= LARGEST_BLOCKY_SIDE);
-  return h("img.picture", { src: pictureOf(position, side), alt: "", loading: side ? "eager" : "lazy", onload });
+/** What the learners saw. */
+export function picture(position) {
+  return h("img.picture", { src: pictureOf(position), alt: "", loading: "lazy", onload: sharpenIfTiny });
+}
+
+/** The row's own image, at up to this size. A large file takes a moment, so the small one stands in. */
+export function original(position, side, fetchpriority = "auto") {
+  const onload = (event) => (sharpenIfTiny(event), (event.target.style.backgroundImage = ""));
+  const style = { backgroundImage: `url(${pictureOf(position)})` };
+  return h("img.picture", { src: pictureOf(position, side), alt: "", fetchpriority, style, onload });
+}
+
+function sharpenIfTiny({ target }) {
+  target.classList.toggle("blocky", Math.max(target.naturalWidth, target.naturalHeight) <= LARGEST_BLOCKY_SIDE);
 }
 
 /** The label, and the one that a person gave or else the one that is suggested. */

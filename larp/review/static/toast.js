@@ -18,6 +18,7 @@ export const clearTrouble = () => put(trouble);
 
 export function showTrouble({ message }) {
   if (trouble.querySelector(".warning")?.textContent === message) return;
+  element.className = "";
   put(trouble, h("section.card",
     h("h1", "The review cannot go on"),
     h("p.warning", message),

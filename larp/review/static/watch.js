@@ -1,9 +1,9 @@
 // Keep up with what changes behind the page's back: the file of decisions, and the latest version.
 
 import { about, ask, get } from "./api.js";
-import { inTurn } from "./commands.js";
+import { forgetTypedAhead, inTurn } from "./commands.js";
 import { absorb } from "./decisions.js";
-import { clearTrouble, isInTrouble, showTrouble } from "./toast.js";
+import { clearTrouble, isInTrouble, showTrouble, toast } from "./toast.js";
 
 const POLL_MS = 1000;
 
@@ -12,7 +12,7 @@ export const state = { is_publishing: false, failure: null };
 let on;
 let isDrawn = false;
 
-/** The handlers are `start`, `change` and `turn`. The last must let go of the old rows at once. */
+/** The handlers are `start`, `change`, `publishing` and `turn`. The last must let go of the old rows at once. */
 export async function watch(handlers) {
   on = handlers;
   addEventListener("focus", () => inTurn(catchUp));
@@ -34,13 +34,15 @@ export async function catchUp() {
   try {
     const now = await ask("state");
     const isPublishingNews = now.is_publishing !== state.is_publishing || now.failure !== state.failure;
+    if (isDrawn && now.failure && isPublishingNews) toast(now.failure, "error");
     const next = now.release !== about.release && (await ask("about"));
     const decisions = await (next ? ask(`${next.release}/decisions`) : get("decisions"));
     if (next && !next.columns !== !about.columns) return location.reload();
     Object.assign(about, next);
     Object.assign(state, now);
-    const isNews = absorb(decisions) || isPublishingNews;
-    const handler = !isDrawn ? on.start : next ? on.turn : isNews && on.change;
+    const isNews = absorb(decisions);
+    if (isNews && isDrawn && !next) forgetTypedAhead(); // it was meant for the rows as they looked
+    const handler = !isDrawn ? on.start : next ? on.turn : isNews ? on.change : isPublishingNews && on.publishing;
     clearTrouble();
     isDrawn = false; // if the handler fails halfway, the view starts afresh
     if (handler) await handler();
