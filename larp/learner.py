@@ -12,6 +12,7 @@ from sklearn.base import is_classifier
 from larp.errors import LarpError, unknown_name
 from larp.learners import LEARNERS as LEARNER_PATHS
 from larp.learners.contract import takes_trusted
+from larp.local_paths import without_folders
 from larp.output import Output
 from larp.registry import Registry
 from larp.seeds import derive_seed
@@ -42,7 +43,7 @@ class Learner:
     @property
     def name(self) -> str:
         settings = {**self.params, **({"view": self.view} if self.view else {})}
-        listed = ", ".join(f"{key}={value}" for key, value in settings.items())
+        listed = ", ".join(f"{key}={value}" for key, value in without_folders(settings).items())
         return f"{self.kind}({listed})" if listed else self.kind
 
     @property
