@@ -18,7 +18,7 @@ from larp.data.dataset import Dataset
 from larp.data.embedding import embedding
 from larp.data.named import cifar10
 from larp.prefilters.committee import Committee
-from larp.prefilters.committee.evidence import Evidence
+from larp.prefilters.committee.observations import Observations
 from larp.prefilters.committee.verdict import judge
 from larp.seeds import generator
 
@@ -48,9 +48,11 @@ def _flags(
     rows: Dataset, features: Floats, seed: int, cache: Memory
 ) -> Iterator[tuple[str, float, Mask]]:
     labels, nothing = rows.labels, np.zeros(len(rows), dtype=bool)
-    verdict = judge(rows, Evidence(features), nothing, seed, keep_beliefs=True)
+    verdict = judge(
+        rows, Observations(features), nothing, Committee().threshold, seed, keep_beliefs=True
+    )
     assert verdict.beliefs is not None
-    yield "larp", 0, verdict.flagged(Committee().threshold)
+    yield "larp", 0, verdict.diagnosis.flagged
     models = [
         ("a logistic probe", strength, cache.cache(_probe)(features, labels, strength, seed))
         for strength in _PROBE_STRENGTHS

@@ -18,7 +18,7 @@ from benchmarks.tables import TABLES
 from larp.arrays import Floats, Mask
 from larp.data.views import columns
 from larp.prefilters.committee import Committee
-from larp.prefilters.committee.evidence import Evidence
+from larp.prefilters.committee.observations import Observations
 from larp.prefilters.committee.verdict import judge
 
 _OURS, _PEER, _PEER_ON_OURS = "larp", "cleanlab", "cleanlab on larp's probabilities"
@@ -52,10 +52,17 @@ def _measure(case: Case, cache: Memory) -> Iterator[dict[str, object]]:
         return np.array([100 * np.mean(predictions != truth), 100 - 100 * np.mean(balanced)])
 
     nothing = np.zeros(len(labels), dtype=bool)
-    verdict = judge(case.train, Evidence(features), nothing, case.seed, keep_beliefs=True)
+    verdict = judge(
+        case.train,
+        Observations(features),
+        nothing,
+        Committee().threshold,
+        case.seed,
+        keep_beliefs=True,
+    )
     assert verdict.beliefs is not None
     flags = {
-        _OURS: verdict.flagged(Committee().threshold),
+        _OURS: verdict.diagnosis.flagged,
         _PEER: cache.cache(peer.flag_with_boosting)(features, labels, case.seed),
         _PEER_ON_OURS: peer.flag_from_probabilities(verdict.beliefs, labels),
         "no filter": nothing,

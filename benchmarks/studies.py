@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.commands import empty_home
-from larp.tasks.servers import prefect_home, prefect_server
+from larp.tasks.servers import prefect_client_variables, prefect_home, prefect_server
 
 
 @contextmanager
 def scratch_home() -> Iterator[Path]:
     with empty_home() as folder, prefect_server() as server:
         server.wait_until_ready()
-        os.environ.update(prefect_home(), PREFECT_API_URL=f"{server.url}/api")
+        os.environ.update(prefect_home() | prefect_client_variables(server))
         yield folder

@@ -15,7 +15,13 @@ from larp.price.choice import Choice
 from larp.release.succession import Succession
 from larp.study.limits import enforce
 from larp.study.trial import Trial
-from larp.tasks.curating import apply_recipe, compile_dossier, look_for_shortcuts, release
+from larp.tasks.curating import (
+    apply_recipe,
+    compile_dossier,
+    look_for_shortcuts,
+    release,
+    weigh_evidence,
+)
 from larp.tasks.recording import task_threads
 from larp.tasks.reporting import log_to_mlflow, show_in_prefect
 from larp.tasks.workbench import Workbench, workbench
@@ -42,8 +48,13 @@ def _next_version(bench: Workbench, config: CurateConfig) -> CurationResult:
         return unchanged
 
     plan = look_for_shortcuts(bench, plan)
-    folds, recipe = _choose_recipe(bench, plan)
-    verdict = apply_recipe(bench, plan, recipe)
+    last = succession.standing()
+    assessments = {name: weigh_evidence(bench, plan, name, last) for name in plan.design.prefilters}
+    plan = plan.with_own_cuts(
+        {name: cut for name, each in assessments.items() if (cut := each.own_cut(plan.undecided))}
+    )
+    folds, recipe = _choose_recipe(bench, plan, last.candidate)
+    verdict = apply_recipe(plan, recipe, assessments[recipe.prefilter])
     dossier = compile_dossier(bench, plan, folds, recipe, verdict)
     device = bench.device_for(plan.design)
     conclusion, result = release(plan, folds, recipe, verdict, device, dossier, succession)
@@ -51,11 +62,13 @@ def _next_version(bench: Workbench, config: CurateConfig) -> CurationResult:
     return result
 
 
-def _choose_recipe(bench: Workbench, plan: Plan) -> tuple[list[Trial], Recipe]:
+def _choose_recipe(
+    bench: Workbench, plan: Plan, standing: str | None
+) -> tuple[list[Trial], Recipe]:
     chosen: list[Recipe] = []
 
     def agree(folds: Sequence[Trial]) -> Choice:
-        chosen.append(choose_recipe(folds, plan.config, plan.labels))
+        chosen.append(choose_recipe(folds, plan.config, plan.labels, standing))
         return chosen[-1].choice
 
     measurement = Measurement(bench, plan.design, plan.split, agree)

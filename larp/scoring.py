@@ -15,9 +15,9 @@ from larp.inputs.features import as_features, index_of, refuse_label_column
 from larp.inputs.labels import code_groups, code_labels, mask
 from larp.inputs.models import matrix, votes
 from larp.prefilters.committee import Committee
-from larp.prefilters.committee.evidence import Evidence, gather_evidence
-from larp.prefilters.committee.findings import describe
-from larp.prefilters.committee.verdict import judge
+from larp.prefilters.committee.observations import Observations, observe
+from larp.prefilters.diagnosis import as_transitions
+from larp.prefilters.noise_findings import noise_findings
 
 _DEFAULTS = Committee()
 _PLAIN = (str, int, float, tuple)
@@ -26,6 +26,7 @@ _PLAIN = (str, int, float, tuple)
 def score(
     features: Any,
     labels: ArrayLike,
+    noise_rate: float | None = None,
     *,
     groups: ArrayLike | None = None,
     trusted: ArrayLike | None = None,
@@ -35,28 +36,33 @@ def score(
     backbone: str | None = _DEFAULTS.backbone,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Estimate each label's probability of being wrong. Rows are matched by position.
+    """Rank labels by doubt, and flag those that evidence shows to be wrong.
+
+    Rows are matched by position.
 
     Args:
         features: A DataFrame of any columns, an array, a sparse matrix, a list of texts, or
             images shaped (rows, height, width[, channels]). It may be None if `embeddings` or
             `probabilities` are given.
         labels: One for each row, of any type.
+        noise_rate: The share of the labels that you know to be wrong. It counts as evidence.
         groups: Rows of one group, such as a patient, are never evidence for each other.
         trusted: True for the rows whose labels are known to be right.
         embeddings: Your own vectors, used in place of the built-in encoding of `features`.
         probabilities: Your own model's, out of fold, which join the committee. The columns are
             the sorted labels, or those that a DataFrame names.
-        threshold: Rows that score above this are flagged.
+        threshold: Where there is evidence, rows that score above this are flagged.
         backbone: For images: a model's name on the hub or its folder, or None to train a CNN.
         seed: The same seed gives the same result.
 
     Returns:
-        The columns `score`, `flagged` and `suggested_label`, under the index of `features`. Its
-        `attrs` hold the `noise_rate`, the `classes`, the `transition_matrix` as nested lists of
-        P(label | true class) with a row for each true class, and the `findings` in words.
+        The columns `score`, `flagged`, `doubtful` and `suggested_label`, under the index of
+        `features`. Its `attrs` hold the `evidence` ("found", "undecided" or "unpredictable"), the
+        `noise_floor`, the `noise_rate` (yours, or else the floor), the `classes`, the
+        `transition_matrix` as nested lists of P(label | true class) with a row for each true
+        class, and the `findings` in words.
     """
-    settings = _settings(threshold, backbone)
+    settings = _settings(threshold, noise_rate, backbone)
     seed = seed.item() if isinstance(seed, np.generic) else seed  # its repr names the stream
     codes, classes = code_labels(labels)
     vectors = None if embeddings is None else matrix("embeddings", embeddings, len(codes))
@@ -75,35 +81,38 @@ def score(
     if vectors is None:
         if rows.modality == "table":
             refuse_label_column(rows.table, codes)
-        evidence = gather_evidence(rows, settings.backbone, seed)
+        seen = observe(rows, settings.backbone, seed)
     else:
-        evidence = Evidence(scale_alike([vectors])[0])
+        seen = Observations(scale_alike([vectors])[0])
     if opinions is not None:
-        evidence = replace(evidence, probabilities=opinions)
-    verdict = judge(rows, evidence, is_trusted, seed)
+        seen = replace(seen, probabilities=opinions)
+    diagnosis, remarks = settings.diagnose(rows, seen, is_trusted, seed)
 
     result = pd.DataFrame(
         {
-            "score": verdict.wrong,
-            "flagged": verdict.flagged(settings.threshold),
-            "suggested_label": classes.take(verdict.suggested(settings.threshold)),
+            "score": diagnosis.scores,
+            "flagged": diagnosis.flagged,
+            "doubtful": diagnosis.doubtful,
+            "suggested_label": classes.take(diagnosis.suggested),
         },
         index=index_of(features, labels),
     )
-    findings = describe(verdict, [str(name) for name in classes], evidence.source)
+    untrusted = diagnosis if is_trusted.all() else diagnosis.take(~is_trusted)
     # Plain values only: pandas compares `attrs` to concatenate, and writes them to Parquet as JSON.
     result.attrs = {
-        "noise_rate": verdict.noise_rate,
+        "evidence": diagnosis.evidence,
+        "noise_floor": diagnosis.floor,
+        "noise_rate": diagnosis.floor if diagnosis.stated_rate is None else diagnosis.stated_rate,
         "classes": [name if isinstance(name, _PLAIN) else str(name) for name in classes.tolist()],
-        "transition_matrix": verdict.transitions.tolist(),
-        "findings": [finding.text for finding in findings],
+        "transition_matrix": as_transitions(untrusted.counts(len(classes))).tolist(),
+        "findings": [*noise_findings(untrusted, list(map(str, classes))), *remarks],
     }
     return result
 
 
-def _settings(threshold: float, backbone: str | None) -> Committee:
+def _settings(threshold: float, noise_rate: float | None, backbone: str | None) -> Committee:
     try:
-        return Committee(threshold=threshold, backbone=backbone)
+        return Committee(threshold=threshold, noise_rate=noise_rate, backbone=backbone)
     except ValidationError as error:
         problem = error.errors()[0]
         raise LarpError(

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from larp.curation.assessment import Assessment, assess
 from larp.curation.decisions import Verdict, decide
 from larp.curation.evidence import gather_evidence
+from larp.curation.noise import new_spot_check
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
 from larp.curation.result import CurationResult
-from larp.curation.weights import graph_view, prepare_graph, suspects
+from larp.curation.weights import graph_view, prepare_graph
+from larp.data.dataset import Dataset
+from larp.prefilters.base import Scores
 from larp.prefilters.shortcut import ShortcutFinder
 from larp.release.dossier import Dossier
 from larp.release.publish import publish
-from larp.release.succession import Succession
+from larp.release.succession import Standing, Succession
 from larp.study import jobs
 from larp.study.conclude import Conclusion
 from larp.study.trial import Trial
@@ -33,14 +37,23 @@ def look_for_shortcuts(bench: Workbench, plan: Plan) -> Plan:
     return plan
 
 
-@step("apply the recipe to every row")
-def apply_recipe(bench: Workbench, plan: Plan, recipe: Recipe) -> Verdict:
-    bench.progress.expect(SCORING, 1)
+@step("weigh the evidence with {name}")
+def weigh_evidence(bench: Workbench, plan: Plan, name: str, last: Standing) -> Assessment:
     trusted = bench.share(plan.trusted) if plan.trusted else None
-    prefilter = plan.design.prefilters[recipe.prefilter]
-    scores = score(bench, prefilter, bench.share(plan.undecided), trusted, plan.config.seed)
-    bench.progress.advance(SCORING)
-    return decide(plan, recipe, scores)
+
+    def score_rows(rows: Dataset) -> Scores:
+        bench.progress.expect(SCORING, 1)
+        prefilter = plan.design.prefilters[name]
+        scores = score(bench, prefilter, bench.share(rows), trusted, plan.config.seed)
+        bench.progress.advance(SCORING)
+        return scores
+
+    return assess(plan, score_rows, last.decisions)
+
+
+@step("apply the recipe to every row")
+def apply_recipe(plan: Plan, recipe: Recipe, assessment: Assessment) -> Verdict:
+    return decide(plan, recipe, assessment)
 
 
 @step("weigh the rows")
@@ -48,7 +61,7 @@ def compile_dossier(
     bench: Workbench, plan: Plan, folds: Sequence[Trial], recipe: Recipe, verdict: Verdict
 ) -> Dossier:
     trusted = bench.share(plan.source.trusted) if plan.source.trusted else None
-    inputs = bench.share(plan.decidable), trusted, suspects(plan, verdict), graph_view(plan)
+    inputs = bench.share(plan.decidable), trusted, graph_view(plan)
     graph = bench.submit(prepare_graph, *inputs, plan.config.seed).result()
     return Dossier.of(plan, folds, recipe, verdict, graph)
 
@@ -68,4 +81,6 @@ def release(
     conclusion = replace(conclusion, result=result)
     publish(plan, verdict, conclusion, result, succession.ingredients, dossier)
     succession.retire_last()
+    if spot_check := new_spot_check(plan, verdict.assessment):
+        spot_check.write()
     return conclusion, result

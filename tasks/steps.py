@@ -12,6 +12,7 @@ from larp.data.dataset import Dataset
 from larp.learner import Learner
 from larp.output import Encoded
 from larp.prefilters.base import Finding, Prefilter, Scores
+from larp.prefilters.noise_findings import noise_findings
 from larp.prefilters.reference import Oracle
 from larp.price.risks import Risk
 from larp.store import Ref
@@ -67,11 +68,14 @@ def score_and_cut(bench: Workbench, design: Design, rows: Rows, name: str) -> Cu
     else:
         scores = score(bench, prefilter, rows.train, rows.trusted, rows.seed)
     bench.progress.advance(SCORING)
-    for finding in scores.findings:
+    train, cuts, findings = rows.train.load(), design.config.cuts, scores.findings
+    if name in design.own_cuts:
+        scores = design.own_cuts[name].applied_to(scores, train)
+    elif scores.diagnosis is not None:
+        findings = (*map(Finding, noise_findings(scores.diagnosis, train.classes)), *findings)
+    for finding in findings:
         get_run_logger().info(finding.text)
-    train, cuts = rows.train.load(), design.config.cuts
-    candidates = cut(name, prefilter, scores, train, cuts, rows.seed, design.limit)
-    return Cuts(candidates, scores.findings)
+    return Cuts(cut(name, prefilter, scores, train, cuts, rows.seed, design.limit), findings)
 
 
 def score(

@@ -41,7 +41,7 @@ def test_the_transition_matrix_is_recovered_and_its_largest_entry_named():
     train, wrong = Transition(matrix=matrix).corrupt(toys.table(3000), np.random.default_rng(0))
     found = larp.score(train.features, train.labels).attrs
     assert np.array(found["transition_matrix"]) == pytest.approx(np.array(matrix), abs=0.04)
-    assert found["noise_rate"] == pytest.approx(wrong.mean(), abs=0.02)
+    assert wrong.mean() - 0.03 < found["noise_floor"] < wrong.mean()
     assert "rows of '0'" in found["findings"][1].partition(";")[0]
     assert found["findings"][1].partition(";")[0].endswith("are labelled '1'")
 
@@ -78,7 +78,8 @@ def test_features_with_no_signal_accuse_no_class(shares):
     labels = np.sort(rng.choice(len(shares), 1000, p=shares))
     result = larp.score(rng.normal(size=(1000, 5)), labels)
     assert not result["flagged"].any()
-    assert "hardly predict" in result.attrs["findings"][-1]
+    assert result.attrs["evidence"] == "unpredictable"
+    assert "%" not in result.attrs["findings"][0]
 
 
 def test_a_class_too_small_to_learn_is_named_and_kept():

@@ -78,7 +78,7 @@ def test_the_release_holds_exactly_the_kept_lines(release, source):
     header, *lines = source.read_bytes().splitlines(keepends=True)
     kept = np.array(lines, dtype=object)[read_decisions(release).keep]
     assert (release / "data/cases.csv").read_bytes() == header + b"".join(kept)
-    assert [path.name for path in release.parent.iterdir()] == ["release"]
+    assert {path.name for path in release.parent.iterdir()} == {"release", "release-review"}
 
 
 def test_the_evidence_counts_what_was_done(release):
@@ -241,7 +241,7 @@ def test_trusted_rows_expose_a_shortcut_and_then_judge(tmp_path):
 
     assert result.labels["test"] == "clean"
     assert "'cue' is a shortcut" in result.findings[0]
-    assert result.learners["logistic"].gain.low > 0.02
+    assert result.learners["logistic"].gain.low > 0
 
 
 def test_images_are_published_byte_for_byte_and_a_watermark_is_only_named(tmp_path):

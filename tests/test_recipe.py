@@ -8,7 +8,7 @@ import pytest
 from larp import CurateConfig
 from larp.curation.harms import Changes
 from larp.curation.recipe import choose_recipe
-from larp.study.candidates import Candidate, keep_all
+from larp.study.candidates import Candidate, OwnCut, keep_all
 from larp.study.jobs import Fit
 from larp.study.trial import Trial
 
@@ -26,17 +26,21 @@ def recipe(*learners, **settings):
     return recipe_from(outputs, **settings)
 
 
-def recipe_from(outputs, **settings):
+def recipe_from(outputs, flagged=None, standing=None, **settings):
     fits = {name: [Fit(each, converged=True) for each in outputs[name]] for name in outputs}
     cuts = [Candidate("any", cut, np.arange(1000) >= 1000 * cut) for cut in CUTS]
     design = SimpleNamespace(
-        dataset=SimpleNamespace(classes=("common", "rare")), prefilters=["any"]
+        dataset=SimpleNamespace(classes=("common", "rare")),
+        prefilters=["any"],
+        own_cuts={} if flagged is None else {"any": OwnCut(flagged, np.array([]))},
     )
     truth = SimpleNamespace(
         train=np.arange(1000) % 2, validation=TRUTH, validation_groups=np.arange(len(TRUTH))
     )
     fold = Trial(design, 0, truth, [keep_all(1000), *cuts], (), fits)
-    return choose_recipe([fold], CurateConfig(data="rows.csv", out="release", **settings), "noisy")
+    return choose_recipe(
+        [fold], CurateConfig(data="rows.csv", out="release", **settings), "noisy", standing
+    )
 
 
 def predict(rates, rng):
@@ -51,6 +55,16 @@ HELPED = [(0.3, 0.3), (0.2, 0.2), (0.101, 0.101), (0.1, 0.1)]
 
 def test_the_smallest_cut_within_noise_of_the_best_wins():
     assert recipe(HELPED).candidate.cut == 0.2
+
+
+@pytest.mark.parametrize(("flagged", "cut"), [(0, 0), (0.15, 0.1), (0.3, 0.2)])
+def test_no_gain_takes_a_cut_beyond_the_flagged_rows(flagged, cut):
+    assert recipe(HELPED, flagged=flagged).candidate.cut == cut
+
+
+@pytest.mark.parametrize(("standing", "cut"), [("any@30%", 0.3), ("any@10%", 0.2)])
+def test_the_last_cut_stands_unless_it_is_clearly_beaten(standing, cut):
+    assert recipe(HELPED, standing=standing).candidate.cut == cut
 
 
 def test_a_gain_within_noise_drops_nothing():

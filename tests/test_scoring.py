@@ -9,7 +9,7 @@ import toys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
-from sklearn.metrics import f1_score
+from sklearn.metrics import average_precision_score, f1_score
 
 import larp
 from larp.errors import LarpError
@@ -30,6 +30,10 @@ STRIPES = np.tile(POINTS[:, :, None], (1, 2, 6))
 
 def finds_the_errors(result):
     return f1_score(WRONG, result["flagged"]) > 0.9
+
+
+def ranks_the_errors_first(result):
+    return average_precision_score(WRONG, result["score"]) > 0.9
 
 
 FEATURES = {
@@ -58,7 +62,10 @@ FEATURES = {
 
 @pytest.mark.parametrize("name", FEATURES)
 def test_each_kind_of_features_is_enough(name):
-    assert finds_the_errors(larp.score(FEATURES[name], LABELS))
+    result = larp.score(FEATURES[name], LABELS)
+    assert ranks_the_errors_first(result)
+    # Three categories, each with a second label in a tenth of its rows, may be just that.
+    assert finds_the_errors(result) != (name in ("masked", "categories", "missingness"))
 
 
 def test_a_wide_sparse_matrix_is_reduced():
@@ -88,8 +95,8 @@ def test_an_untidy_table_keeps_its_index_and_is_left_as_it_was():
 
     pd.testing.assert_frame_equal(table, before)
     pd.testing.assert_index_equal(result.index, table.index)
-    assert list(result) == ["score", "flagged", "suggested_label"]
-    assert finds_the_errors(result)
+    assert list(result) == ["score", "flagged", "doubtful", "suggested_label"]
+    assert ranks_the_errors_first(result)
     assert len(pd.concat([result, result.copy()])) == 2 * ROWS
 
 
@@ -135,7 +142,7 @@ def test_rows_that_belong_to_a_wholly_trusted_class_are_found():
 def test_the_callers_own_model_is_used(features):
     votes = pd.DataFrame(0.85 * np.eye(3)[TRUTH] + 0.05)
     assert finds_the_errors(larp.score(features, LABELS, embeddings=POINTS))
-    assert finds_the_errors(larp.score(features, LABELS, probabilities=votes[[2, 0, 1]]))
+    assert finds_the_errors(larp.score(features, LABELS, 0.1, probabilities=votes[[2, 0, 1]]))
 
 
 @pytest.mark.parametrize(
@@ -161,7 +168,7 @@ def test_larger_images_are_judged_by_a_cnn_when_no_backbone_is_wanted():
     rows = toys.photos(ROWS, classes=3, side=18)
     result = larp.score(rows.images, (rows.labels + WRONG) % 3, backbone=None)
     assert finds_the_errors(result)
-    assert "no pretrained backbone" in result.attrs["findings"][0]
+    assert "no pretrained backbone" in result.attrs["findings"][-1]
 
 
 @settings(max_examples=30)

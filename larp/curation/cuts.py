@@ -22,6 +22,8 @@ class MeasuredCut(BaseModel, frozen=True):
     """The learners' mean loss against their own best candidates, on the same rows."""
     veto: str | None
     is_chosen: bool
+    is_beyond_evidence: bool = False
+    """It would drop rows that are not flagged."""
 
 
 def measure_cuts(
@@ -34,7 +36,9 @@ def measure_cuts(
         for at, each in enumerate(tried)
         if each.prefilter in (KEEP_ALL, recipe.prefilter)
     }
-    family = cut_all_rows(plan, recipe, verdict.ranking, [share for share in columns if share])
+    family = cut_all_rows(
+        plan, recipe, verdict.assessment.ranking, [share for share in columns if share]
+    )
     family = [keep_all(len(plan.undecided)), *(each for each in family if each.cut in columns)]
     family.sort(key=lambda each: each.dropped)
     risks = np.mean([fold.validation_risks for fold in folds], axis=0)
@@ -45,6 +49,7 @@ def measure_cuts(
             risks=dict(zip(folds[0].fits, risks[:, at], strict=True)),
             price=prices[at],
             veto=recipe.vetoes.get(tried[at].name),
+            is_beyond_evidence=not recipe.within_evidence[at],
             is_chosen=at == recipe.choice.shared,
         )
         for each in family

@@ -1,15 +1,17 @@
 """The evidence that is published with a release. It holds counts and names, and no row."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from larp.arrays import Array
-from larp.curation.decisions import FLAGGED_BUT_KEPT, Verdict
+from larp.curation.decisions import FLAGGED_BUT_KEPT, REFUTED, Verdict
+from larp.curation.journal import Journal
 from larp.curation.matching import Matches
+from larp.curation.noise import measure_noise, name_groups
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
 from larp.curation.result import (
@@ -20,7 +22,12 @@ from larp.curation.result import (
     OverrideCounts,
     Tally,
 )
+from larp.curation.spot_check import CANNOT_TELL
+from larp.curation.spot_check.survey import FEWEST_ANSWERS
 from larp.data.files.wording import counted
+from larp.prefilters.base import Finding
+from larp.prefilters.diagnosis import as_transitions
+from larp.prefilters.noise_findings import commonest_mistakes
 from larp.price.comparison import Comparison
 from larp.price.correction import corrected_balanced_error
 from larp.price.guarantee import guarantee
@@ -38,7 +45,7 @@ def gather_evidence(
     study = conclude(folds, {}, device, {"validation": plan.labels, "test": plan.labels})
     truth, outputs = folds[0].truth, np.array([fold.final_outputs() for fold in folds])
     judged = (outputs[:, :, 1], outputs[:, :, 2], truth.test, truth.test_groups)
-    findings = (*verdict.ranking.findings, *plan.suspects)
+    findings = (*_mistakes(plan, verdict), *verdict.assessment.scores.findings, *plan.suspects)
     result = CurationResult.model_validate(
         dict(study.result)
         | {
@@ -50,6 +57,8 @@ def gather_evidence(
                 *_notes(plan, folds[0], verdict),
                 *_override_notes(plan),
             ],
+            "private_notes": [*name_groups(plan, verdict.assessment), *_lost_decisions(plan)],
+            "noise": measure_noise(plan, verdict.assessment, verdict.table),
             "decision": _decision(plan, folds, recipe, verdict),
             "guarantees": {
                 "balanced-error": guarantee(*judged, balanced=True),
@@ -61,10 +70,38 @@ def gather_evidence(
     return replace(study, result=result, findings=findings), result
 
 
+def _mistakes(plan: Plan, verdict: Verdict) -> list[Finding]:
+    diagnosis, classes = verdict.assessment.scores.diagnosis, plan.undecided.classes
+    if diagnosis is None or not diagnosis.flagged.any():
+        return []
+    return [*map(Finding, commonest_mistakes(diagnosis.counts(len(classes)), classes))]
+
+
+def _lost_decisions(plan: Plan) -> Iterator[str]:
+    file = plan.config.overrides_file
+    if lost := Journal.read(file).lost(plan.overrides, plan.identities):
+        yield (
+            f"{file.name} no longer has {counted(len(lost), 'decision')} made on the review page. "
+            "`larp review` can put them back."
+        )
+
+
 def _notes(plan: Plan, fold: Trial, verdict: Verdict) -> list[str]:
     floored = ", ".join(plan.undecided.classes[label] for label in verdict.floored)
     untested = len(np.setdiff1d(plan.undecided.labels, fold.truth.test))
+    groups, check = verdict.assessment.groups, plan.spot_check
+    waiting = len(check.answers) - len(check.checked) if check else 0
     notes = {
+        f"The models doubt {counted(len(groups), 'group')} of rows far more than the rest. Such a "
+        "group may follow a rule of its own, so none of its rows is flagged.": groups,
+        "The prefilter ranks rows, but gives no evidence that those it drops are wrong.": (
+            verdict.assessment.scores.diagnosis is None and not verdict.table.keep.all()
+        ),
+        f"The spot check has a gap, so the estimate leaves out the {counted(waiting, 'answer')} "
+        f"after it. Answer {CANNOT_TELL} where you cannot tell.": waiting,
+        f"The spot check needs {FEWEST_ANSWERS} answers to give an estimate.": (
+            check and check.answers and not check.has_enough_answers
+        ),
         "Copies and group mates of test rows were filtered like any other row, so the "
         "release may still hold them.": copies_of_test_rows(plan.source.dataset).any(),
         f"{untested:,} of the classes had too few rows to hold any out, so no risk and no "
@@ -105,17 +142,19 @@ def _counts(overrides: Matches) -> OverrideCounts:
 def _decision(plan: Plan, folds: Sequence[Trial], recipe: Recipe, verdict: Verdict) -> Decision:
     table = verdict.table
     dropped = table[~table.keep]
+    refuted = (dropped.reason == REFUTED).sum()
     return Decision(
         rows=len(table),
         kept=table.keep.sum(),
         recipe=recipe.candidate.name,
-        filtered=dropped.score.notna().sum(),
+        filtered=dropped.score.notna().sum() - refuted,
+        refuted=refuted,
         overrides=_counts(plan.overrides),
         flagged_but_kept=(table.reason == FLAGGED_BUT_KEPT).sum(),
         reasons=dropped.reason.value_counts().to_dict(),
         by_class=_tally(table.keep, table.new_class.where(table.new_class != "", table["class"])),
         by_column={
-            column: _tally(table.keep, _commonest(plan.source.column(column)))
+            column: _tally(table.keep, _commonest(plan.source.column(column), table.keep))
             for column in plan.config.breakdown
         },
         vetoes=recipe.vetoes,
@@ -128,9 +167,11 @@ def _tally(keep: pd.Series, values: pd.Series) -> dict[str, Tally]:
     return {str(value): Tally(rows=len(kept), kept=kept.sum()) for value, kept in groups}
 
 
-def _commonest(values: pd.Series) -> pd.Series:
+def _commonest(values: pd.Series, keep: pd.Series) -> pd.Series:
+    """A value that no kept row has is not named, since it would tell of dropped rows."""
     values = values.str.strip().replace("", "(blank)")
-    return values.where(values.isin(values.value_counts().index[:_MOST_VALUES]), "(all others)")
+    counts = values[values.isin(values[keep])].value_counts()
+    return values.where(values.isin(counts.index[:_MOST_VALUES]), "(all others)")
 
 
 def _limit(folds: Sequence[Trial], recipe: Recipe) -> Limit:
@@ -149,10 +190,12 @@ def _limit(folds: Sequence[Trial], recipe: Recipe) -> Limit:
 def _noise_corrected(
     plan: Plan, fold: Trial, outputs: Array, verdict: Verdict
 ) -> dict[str, NoiseCorrected]:
-    transitions = verdict.ranking.transitions
+    diagnosis = verdict.assessment.scores.diagnosis
     # A given test split may have been labelled with more care than the rows that were scored.
-    if transitions is None or plan.labels == "clean" or plan.source.dataset.is_test is not None:
+    is_alike = plan.labels == "noisy" and plan.source.dataset.is_test is None
+    if diagnosis is None or not diagnosis.flagged.any() or not is_alike:
         return {}
+    transitions = as_transitions(diagnosis.counts(len(plan.undecided.classes)))
     risks = corrected_balanced_error(outputs[:, :, :2], fold.truth.test, transitions)
     return {
         name: NoiseCorrected(unfiltered=before, shared=after)

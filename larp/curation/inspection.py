@@ -33,7 +33,8 @@ class Inspection:
     @classmethod
     def of(cls, plan: Plan, verdict: Verdict) -> Self:
         source, dataset, table = plan.source, plan.source.dataset, verdict.table
-        top = table.dropna(subset="score").nlargest(_SUSPICIOUS, "score").copy()
+        suspicious = table[table.score.notna() & (table.reason != "")]
+        top = suspicious.sort_values(["flagged", "score"], ascending=False)[:_SUSPICIOUS].copy()
         columns = []
         if dataset.modality == "images":
             top["image"] = list(dataset.images[np.searchsorted(dataset.ids, top.row)])
@@ -42,7 +43,7 @@ class Inspection:
             cells = (source.column(name).iloc[top.row] for name in columns)
             top["cells"] = list(zip(*cells, strict=True))
 
-        rows = _rows_with_ids(source)
+        rows = _rows_with_ids(source, plan.overrides)
         copies = _sets(rows, copy_numbers(dataset.features))
         groups = _sets(rows, dataset.groups)
         return cls(
@@ -64,27 +65,30 @@ def _unapplied(overrides: Matches) -> list[str]:
 
 
 def _confusions(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    disputed = table[table.suggested_label != ""]
+    """A row that a person has relabelled is a mistake no longer."""
+    disputed = table[(table.suggested_label != "") & (table.new_class == "")]
     pairs = disputed.value_counts(["class", "suggested_label"]).head(_CONFUSIONS).reset_index()
     pairs["share"] = pairs["count"] / table["class"].value_counts()[pairs["class"]].to_numpy()
     return pairs.to_dict("records")
 
 
-def _rows_with_ids(source: Source) -> pd.DataFrame:
+def _rows_with_ids(source: Source, overrides: Matches) -> pd.DataFrame:
     dataset = source.dataset
     beyond = "test row " + pd.Series(dataset.ids - len(source.rows), dataset.ids).astype(str)
-    return pd.DataFrame(
+    rows = pd.DataFrame(
         {
             "id": source.rows["id"].reindex(dataset.ids).fillna(beyond),
             "label": np.array(dataset.classes, dtype=object)[dataset.labels],
             "is_test": False if dataset.is_test is None else dataset.is_test,
         }
     )
+    rows.loc[list(overrides.new_labels), "label"] = list(overrides.new_labels.values())
+    return rows.assign(is_dropped=rows.index.isin(overrides.rows("drop")))
 
 
 def _sets(rows: pd.DataFrame, numbers: np.ndarray) -> pd.DataFrame:
     """Each row that shares its number, with counts over the rows that do."""
-    shared = rows.assign(number=numbers)
+    shared = rows.assign(number=numbers)[~rows.is_dropped]
     shared = shared[shared.duplicated("number", keep=False)]
     by_number = shared.groupby("number")
     return shared.assign(

@@ -1,5 +1,6 @@
 """Which of a curator's rows train, choose and test, and with which methods."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +12,18 @@ import pandas as pd
 from larp.curation.config import CurateConfig
 from larp.curation.matching import Matches, identify
 from larp.curation.overrides import read_overrides
+from larp.curation.spot_check import SpotCheck
 from larp.data.dataset import Dataset
 from larp.data.embedding import can_load_backbones, is_tiny
 from larp.data.files import Source, read_source
 from larp.data.splits import assign_folds, hold_out
 from larp.errors import LarpError
 from larp.prefilters.base import Finding
+from larp.prefilters.committee import Committee
 from larp.prefilters.reference import Oracle
 from larp.prefilters.shortcut import ShortcutFinder
 from larp.seeds import generator
+from larp.study.candidates import OwnCut
 from larp.study.config import RunConfig, StudyConfig
 from larp.study.design import LABEL_PREFILTER, Design
 from larp.study.result import Quality
@@ -39,6 +43,8 @@ class Plan:
     """A study with no corruption, whose seeds are the folds."""
     identities: pd.DataFrame
     overrides: Matches
+    spot_check: SpotCheck | None
+    """The one that was drawn for an earlier version, if it still suits the input."""
     trusted_rows_judge: bool = False
     suspects: tuple[Finding, ...] = ()
 
@@ -54,7 +60,11 @@ class Plan:
         fixed = {} if overrides.cut is None else {"drop": overrides.cut, "max_drop": None}
         used = config.model_copy(update=fixed)
         design = _design(used, source, LABEL_PREFILTER)
-        plan = cls(config, used, source, design, identities, overrides)
+        plan = cls(config, used, source, design, identities, overrides, None)
+        if (check := SpotCheck.read(config.spot_check_file)) and check.suits(
+            plan.decidable_identities
+        ):
+            plan = replace(plan, spot_check=check)
         for fold in plan.design.seeds:
             plan.split(fold)
         return plan
@@ -63,6 +73,9 @@ class Plan:
         """Held-out rows share the data's shortcut, and would reward keeping it."""
         design = _design(self.config, self.source, f"shortcut+{LABEL_PREFILTER}")
         return replace(self, design=design, trusted_rows_judge=True)
+
+    def with_own_cuts(self, own_cuts: Mapping[str, OwnCut]) -> Self:
+        return replace(self, design=replace(self.design, own_cuts=own_cuts))
 
     @property
     def labels(self) -> Quality:
@@ -73,6 +86,10 @@ class Plan:
         """All rows but a given test split."""
         dataset = self.source.dataset
         return dataset if dataset.is_test is None else dataset.take(~dataset.is_test)
+
+    @property
+    def decidable_identities(self) -> pd.DataFrame:
+        return self.identities.iloc[self.decidable.ids]
 
     @cached_property
     def undecided(self) -> Dataset:
@@ -163,6 +180,7 @@ def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Des
         **config.model_dump(include=set(RunConfig.model_fields))
         | {
             "corruptions": [],
+            "fail_above": {},
             "prefilters": config.prefilters or default_prefilter,
             "learners": config.learners or _default_learners(config, source.dataset),
             "objective": config.objective,
@@ -175,6 +193,10 @@ def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Des
     design = Design.resolve(study, source)
     if any(isinstance(prefilter, Oracle) for prefilter in design.prefilters.values()):
         raise LarpError("The oracle needs the true labels, which only a study has.")
+    asked = {"noise_rate": config.noise_rate, "fail_above.noise": config.fail_above.noise}
+    if not all(isinstance(each.parts()[-1], Committee) for each in design.prefilters.values()):
+        for setting in (name for name, value in asked.items() if value is not None):
+            raise LarpError(f"{setting} needs each prefilter to be, or to end in, the committee.")
     if source.trusted is None and design.needing_trusted:
         needy = design.needing_trusted[0]
         raise LarpError(f"{needy!r} needs trusted rows. Give them to --trusted.")

@@ -1,12 +1,13 @@
 """Choose what to drop from real data, doing no harm by default.
 
-Candidates are judged by balanced error on the folds' pooled validation rows, since a rare class
-scores as the most suspicious while plain error hardly moves. One that measurably harms a learner
-or a class is ruled out, as is one that does not clearly help the learners on average. Of the rest,
-the smallest cut within one standard error of the best wins.
+A cut goes no further than the flagged rows, since an unpruned tree gains from losing hard rows
+whether they are wrong or not. Candidates are judged by balanced error on the folds' pooled
+validation rows, since a rare class scores as the most suspicious while plain error hardly moves.
+One that measurably harms a learner or a class is ruled out, as is one that does not clearly help
+the learners on average. Of the rest, the smallest cut within one standard error of the best wins.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +18,13 @@ from larp.curation.harms import Changes
 from larp.price.choice import Choice, Objective, choose, cost
 from larp.price.intervals import bootstrap
 from larp.price.risks import balanced_error
-from larp.study.candidates import Candidate
+from larp.study.candidates import Candidate, OwnCut
 from larp.study.result import Quality
 from larp.study.trial import Trial
 
 _SMALLEST_JUDGED_CLASS = 10
 _WORTHWHILE_GAIN, _WORTHWHILE_SHARE = 0.01, 0.1  # either will do, for any one learner
+_CLEARLY_BEHIND = 3  # standard errors
 _SWOLLEN = 0.1  # honest overlap between classes gets a few percent of their rows flagged
 
 
@@ -36,9 +38,14 @@ class Recipe:
     """The candidate that would have won with no limit on the share dropped."""
     vetoes: dict[str, str]
     """Why each candidate that was ruled out was."""
+    within_evidence: list[bool]
+    """For each candidate."""
 
 
-def choose_recipe(folds: Sequence[Trial], config: CurateConfig, labels: Quality) -> Recipe:
+def choose_recipe(
+    folds: Sequence[Trial], config: CurateConfig, labels: Quality, standing: str | None = None
+) -> Recipe:
+    """The last version's candidate, `standing`, stays unless it harms or is clearly beaten."""
     first, candidates = folds[0], folds[0].candidates
     outputs, truth, groups = _pool_validation(folds)
     dropped = np.mean([[each.dropped for each in fold.candidates] for fold in folds], axis=0)
@@ -49,14 +56,19 @@ def choose_recipe(folds: Sequence[Trial], config: CurateConfig, labels: Quality)
     vetoes = changes.harms(list(first.fits), classes, excused)
     harmless = ~np.isin(np.arange(len(candidates)), list(vetoes))
     # With few rows a harm can hide in the noise, so a cut must also show that it helps.
-    sound = harmless & changes.clearly_help() & _worthwhile(balanced[0])
+    proven = _within_evidence(candidates, first.design.own_cuts)
+    sound = proven & harmless & changes.clearly_help() & _worthwhile(balanced[0])
+    stands = proven & harmless & np.array([each.name == standing for each in candidates])
     sound[0] = True
-    shared = unlimited = smallest_good_cut(balanced, dropped, sound, config.objective)
+    good = stands & (_errors_behind(balanced, sound | stands, config.objective) <= _CLEARLY_BEHIND)
+    if not good.any():
+        good = _errors_behind(balanced, sound, config.objective) <= 1
+    shared = unlimited = _smallest(good, dropped)
 
     within_cap = _within(config.max_drop, candidates, dropped)
     if config.drop is not None:
         fixed = np.array([each.cut == config.drop for each in candidates])
-        shared = smallest_good_cut(balanced, dropped, fixed, config.objective)
+        shared = _smallest(_errors_behind(balanced, fixed, config.objective) <= 1, dropped)
     elif not within_cap[unlimited]:
         # The ranking has proved itself, so follow it as far as the cap unless that does harm.
         ranking = np.array(
@@ -70,15 +82,28 @@ def choose_recipe(folds: Sequence[Trial], config: CurateConfig, labels: Quality)
         candidate=candidates[shared],
         unlimited=unlimited,
         vetoes={candidates[position].name: vetoes[position] for position in sorted(vetoes)},
+        within_evidence=proven.tolist(),
     )
 
 
-def smallest_good_cut(risks: Floats, dropped: Floats, allowed: Mask, objective: Objective) -> int:
-    """Apply the one-standard-error rule to bootstrapped `risks[draw, learner, candidate]`."""
+def _within_evidence(candidates: Sequence[Candidate], own_cuts: Mapping[str, OwnCut]) -> Mask:
+    """A prefilter with no notion of evidence was asked for by name, and is taken at its word."""
+    return np.array(
+        [
+            each.prefilter not in own_cuts or (each.cut or 0) <= own_cuts[each.prefilter].share
+            for each in candidates
+        ]
+    )
+
+
+def _errors_behind(risks: Floats, allowed: Mask, objective: Objective) -> Floats:
+    """Standard errors behind the best allowed one, from `risks[draw, learner, candidate]`."""
     costs = np.array([cost(draw, objective) for draw in risks])
-    best = np.where(allowed, costs[0], np.inf).argmin()
-    behind = costs - costs[:, [best]]
-    good = allowed & (behind[0] <= behind[1:].std(axis=0))
+    behind = costs - costs[:, [np.where(allowed, costs[0], np.inf).argmin()]]
+    return np.where(allowed, behind[0] / behind[1:].std(axis=0).clip(1e-12), np.inf)
+
+
+def _smallest(good: Mask, dropped: Floats) -> int:
     return int(np.where(good, dropped, np.inf).argmin())
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from larp.arrays import Mask
 from larp.curation.decisions import Verdict
 from larp.curation.overrides import Override
 from larp.curation.plan import Plan
@@ -17,7 +16,7 @@ from larp.store import Ref
 
 
 def prepare_graph(
-    rows: Ref[Dataset], trusted: Ref[Dataset] | None, suspects: Mask, view: str | None, seed: int
+    rows: Ref[Dataset], trusted: Ref[Dataset] | None, view: str | None, seed: int
 ) -> Reweighting:
     """This runs in a worker.
 
@@ -39,11 +38,6 @@ def graph_view(plan: Plan) -> str | None:
     stages = [stage for each in plan.design.prefilters.values() for stage in each.parts()]
     embedded = any(isinstance(stage, Committee) and stage.backbone == "auto" for stage in stages)
     return None if embedded else "columns"
-
-
-def suspects(plan: Plan, verdict: Verdict) -> Mask:
-    rows = verdict.table.loc[plan.decidable.ids]
-    return (~rows.keep | (rows.suggested_label != "")).to_numpy()
 
 
 def marked(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 from pandas.tseries.api import guess_datetime_format
+from scipy.sparse import csr_array, hstack
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.extmath import randomized_svd
 
@@ -30,6 +31,17 @@ def encode_table(table: pd.DataFrame, known: int) -> Floats:
     if not any(block.size for block in blocks):
         return np.zeros((len(table), 1), dtype=np.float32)
     return np.ascontiguousarray(np.hstack(blocks, dtype=np.float32))
+
+
+def word_weights(table: pd.DataFrame) -> csr_array | None:
+    """The TF-IDF of the words in a table's columns of sentences, if it has any."""
+    texts = (as_text(column).fillna("") for _, column in table.items() if column.dtype.kind in "OU")
+    blocks = [
+        _term_counter(is_prose=True).fit_transform(text)
+        for text in texts
+        if _is_prose(_sample(values := text.unique().tolist())) and len(values) > _MOST_CATEGORIES
+    ]
+    return csr_array(hstack(blocks)) if blocks else None
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -103,12 +115,9 @@ def _dates(column: pd.Series, known: int) -> Floats:
 
 def _texts(texts: list[str], known: int) -> Floats:
     """Latent semantic analysis: of words for sentences, and of letter triples for short names."""
-    sample = texts[: known : known // _MOST_TEXTS_TO_LEARN_FROM + 1]
-    is_prose = np.mean([len(text.split()) for text in sample]) >= _PROSE_WORDS
-    terms = (
-        {"token_pattern": r"\w+|\S"} if is_prose else {"analyzer": "char", "ngram_range": (1, 3)}
-    )
-    counter = TfidfVectorizer(sublinear_tf=True, max_features=50_000, dtype=np.float32, **terms)
+    sample = _sample(texts[:known])
+    is_prose = _is_prose(sample)
+    counter = _term_counter(is_prose)
     counts = counter.fit_transform(sample)
     dimensions = min(_PROSE_DIMENSIONS if is_prose else _NAME_DIMENSIONS, *counts.shape)
     with one_thread():
@@ -117,3 +126,18 @@ def _texts(texts: list[str], known: int) -> Floats:
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-6)
     spread = np.sqrt(vectors[:known].var(axis=0).sum()) or 1
     return vectors * np.float32((_PROSE_WEIGHT if is_prose else 1) / spread)
+
+
+def _sample(texts: list[str]) -> list[str]:
+    return texts[:: len(texts) // _MOST_TEXTS_TO_LEARN_FROM + 1]
+
+
+def _is_prose(texts: list[str]) -> bool:
+    return bool(np.mean([len(text.split()) for text in texts]) >= _PROSE_WORDS)
+
+
+def _term_counter(is_prose: bool) -> TfidfVectorizer:
+    terms = (
+        {"token_pattern": r"\w+|\S"} if is_prose else {"analyzer": "char", "ngram_range": (1, 3)}
+    )
+    return TfidfVectorizer(sublinear_tf=True, max_features=50_000, dtype=np.float32, **terms)

@@ -2,11 +2,14 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
+
+import numpy as np
 
 from larp.arrays import Floats, Images, Integers, Mask
 from larp.data.dataset import Dataset
 from larp.method import Method
+from larp.prefilters.diagnosis import Diagnosis
 
 SMALL_CUTS = (0.005, 0.01, 0.02)
 
@@ -29,8 +32,18 @@ class Scores:
     """The prefilter's own cut, if it has one. No other row scores higher than these."""
     suggested: Integers | None = None
     findings: tuple[Finding, ...] = ()
-    transitions: Floats | None = None
-    """An estimate of P(given label | true class), with a row for each true class."""
+    diagnosis: Diagnosis | None = None
+    """From a prefilter that tells wrong labels from hard rows."""
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis, findings: tuple[Finding, ...] = ()) -> Self:
+        return cls(diagnosis.scores, diagnosis.flagged, diagnosis.suggested, findings, diagnosis)
+
+    def revised(self, diagnosis: Diagnosis) -> "Scores":
+        """Follow a new diagnosis, but for the rows that an earlier stage of a chain dropped."""
+        certain = np.isposinf(self.values)
+        values, flagged = np.where(certain, np.inf, diagnosis.scores), certain | diagnosis.flagged
+        return Scores(values, flagged, diagnosis.suggested, self.findings, diagnosis)
 
 
 class Prefilter(Method):

@@ -6,6 +6,7 @@ from pydantic import SerializeAsAny
 from larp.data.dataset import Dataset
 from larp.errors import LarpError
 from larp.prefilters.base import Finding, Prefilter, Scores
+from larp.prefilters.diagnosis import Diagnosis
 
 
 class Chain(Prefilter):
@@ -36,4 +37,8 @@ class Chain(Prefilter):
         flagged[left] = False if last.flagged is None else last.flagged
         if last.suggested is not None:
             suggested[left] = last.suggested
-        return Scores(values, flagged, suggested, findings + last.findings, last.transitions)
+        diagnosis = last.diagnosis
+        if diagnosis is not None:
+            presumed = Diagnosis.presuming_right(train.labels, diagnosis.threshold)
+            diagnosis = presumed.with_rows(left, diagnosis)
+        return Scores(values, flagged, suggested, findings + last.findings, diagnosis)

@@ -10,7 +10,7 @@ from larp.arrays import Array, Floats, Integers
 
 def cross_fit(estimator: Any, X: Array, labels: Integers, folds: Integers, classes: int) -> Floats:
     """Predict each fold from the others. Rows labelled -1 are predicted, but never trained on."""
-    probabilities = np.zeros((len(X), classes), dtype=np.float32)
+    probabilities = np.zeros((len(labels), classes), dtype=np.float32)
     for fold in np.unique(folds):
         held, seen = np.flatnonzero(folds == fold), (folds != fold) & (labels >= 0)
         present, codes = np.unique(labels[seen], return_inverse=True)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from larp.curation.plan import Plan
+from larp.curation.spot_check import SpotCheck
 from larp.data.files import Source
 from larp.errors import LarpError
 from larp.store import replacing
@@ -30,6 +31,8 @@ class Ingredients(BaseModel, frozen=True):
     """A hash of the labels of all splits, which in a folder of images no file holds."""
     overrides: str
     """A hash of those that were applied."""
+    answers: str = ""
+    """A hash of the spot check's, if it has any."""
     config: dict[str, Any]
 
     @classmethod
@@ -48,6 +51,7 @@ class Ingredients(BaseModel, frozen=True):
             content=hash_content(source),
             labels=_hash([(rows.classes, rows.labels.tolist()) for rows in splits]),
             overrides=_hash(sorted(overrides)),
+            answers=answers_digest(plan.spot_check),
             config=plan.config.decisive(),
         )
 
@@ -95,6 +99,13 @@ def hash_files(folder: Path, known: Mapping[str, str] | None = None) -> dict[str
     files = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / NAME)
     paths = {path.relative_to(folder).as_posix(): path for path in files}
     return {name: (known or {}).get(name) or _sha256(path) for name, path in paths.items()}
+
+
+def answers_digest(check: SpotCheck | None) -> str:
+    if check is None or not check.answers:
+        return ""
+    contents = check.rows.content.iloc[check.drawn].tolist()
+    return _hash([(contents[turn], answer) for turn, answer in sorted(check.answers.items())])
 
 
 def hash_content(source: Source) -> str:

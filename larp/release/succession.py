@@ -8,11 +8,23 @@ import pandas as pd
 
 from larp.curation.plan import Plan
 from larp.curation.result import CurationResult, RowChanges, SinceLast
+from larp.curation.same_rows import same_rows
 from larp.errors import LarpError
 from larp.release.manifest import Ingredients
 from larp.release.private import Private
 from larp.release.publish import check_destination
 from larp.release.versions import Release, latest_release, next_folder
+
+_SETTINGS_THAT_DECIDE = {"prefilters", "noise_rate", "drop", "max_drop", "cuts"}
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """What the last version decided, which stands unless the evidence has clearly moved."""
+
+    candidate: str | None = None
+    decisions: pd.DataFrame | None = None
+    """The `content` and `keep` of each row that its recipe decided."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,20 @@ class Succession:
             return self.last.result().model_copy(update={"is_new": False})
         return None
 
+    def standing(self) -> Standing:
+        """New answers or settings are a clear move. A cut made without evidence does not stand."""
+        if self.last is None:
+            return Standing()
+        result, old, new = self.last.result(), self.last.manifest, self.ingredients
+        has_moved = old.answers != new.answers or _SETTINGS_THAT_DECIDE & {
+            *self._settings(self.last)
+        }
+        if has_moved or result.noise is None or not result.decision.filtered:
+            return Standing()
+        rows = Private.of(old).verdict()
+        decided = None if rows is None else rows.loc[rows.score.notna(), ["content", "keep"]]
+        return Standing(result.decision.recipe, decided)
+
     def place(self, result: CurationResult, rows: pd.DataFrame) -> CurationResult:
         """Make the result that of the next version. `rows` are its verdict's."""
         since_last = self._since(self.last, rows) if self.last else None
@@ -51,25 +77,32 @@ class Succession:
 
     def _since(self, last: Release, rows: pd.DataFrame) -> SinceLast:
         old, new, before = last.manifest, self.ingredients, Private.of(last.manifest).verdict()
-        settings = sorted(old.config.keys() | new.config.keys())
         return SinceLast(
             version=old.version,
             kept=last.result().decision.kept,
             input=old.input != new.input,
             overrides=old.overrides != new.overrides,
-            settings=[name for name in settings if old.config.get(name) != new.config.get(name)],
+            answers=old.answers != new.answers,
+            settings=self._settings(last),
             rows=None if before is None else _row_changes(before, rows),
         )
 
+    def _settings(self, last: Release) -> list[str]:
+        """Those that have changed."""
+        old, new = last.manifest.config, self.ingredients.config
+        return [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
+
 
 def _row_changes(before: pd.DataFrame, after: pd.DataFrame) -> RowChanges:
-    def by_content(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.assign(copy=rows.groupby("content").cumcount()).set_index(["content", "copy"])
-
-    old, new = by_content(before).align(by_content(after), join="inner", axis=0)
+    earlier = same_rows(after.content, before.content)
+    is_same = earlier >= 0
+    old, new = before.iloc[earlier[is_same]].set_index(after.index[is_same]), after[is_same]
+    others = before.id.drop(before.index[earlier[is_same]])
+    edited = (same_rows(after.id[~is_same], others) >= 0).sum()
     return RowChanges(
-        added=len(after) - len(new),
-        gone=len(before) - len(old),
+        added=len(after) - len(new) - edited,
+        gone=len(before) - len(old) - edited,
+        edited=edited,
         dropped=(old.keep & ~new.keep).sum(),
         restored=(~old.keep & new.keep).sum(),
         relabelled=(new.keep & (old.new_class != new.new_class)).sum(),

@@ -1,14 +1,45 @@
 """What people decided, and what is new in a version, in plain words."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from larp.curation.result import CurationResult, OverrideCounts, RowChanges, SinceLast
+from larp.curation.result import CurationResult, Noise, OverrideCounts, RowChanges, SinceLast
+from larp.curation.spot_check.survey import ROWS
+from larp.prefilters.noise_findings import what_is_known
 
 
 def override_counts(counts: OverrideCounts) -> Iterator[str]:
     decided = {"keep {}": counts.kept, "drop {}": counts.dropped, "relabel {}": counts.relabelled}
     if phrases := _counted(decided):
         yield f"Overrides {_joined(phrases)}."
+
+
+def noise_news(noise: Noise) -> Iterator[str]:
+    if noise.low is None or noise.high is None:
+        shares = noise.floor, noise.flagged, noise.doubtful
+        yield from what_is_known(noise.evidence, *shares, noise.stated_rate)
+        if noise.stated_rate is None:
+            outcome = "measure the noise" if noise.evidence == "found" else "settle it"
+            yield f"A spot check of up to {ROWS} rows would {outcome}."
+        return
+    wrong = _between(noise.low, noise.high)
+    if noise.release_low is not None and noise.release_high is not None:
+        yield (
+            f"The curator checked {noise.checked:,} rows: {wrong} of the input was wrong, and "
+            f"{_between(noise.release_low, noise.release_high)} of this release (95% intervals)."
+        )
+    else:
+        yield (
+            f"The curator checked {noise.checked:,} rows of an earlier input, of which {wrong} was "
+            f"wrong (95% interval). It held {noise.covered:.1%} of the present rows."
+        )
+
+
+def _between(low: float, high: float) -> str:
+    """Rounded outwards, so that it stays an interval."""
+    return (
+        f"{math.floor(round(1000 * low, 6)) / 10:g} to {math.ceil(round(1000 * high, 6)) / 10:g}%"
+    )
 
 
 def version_news(result: CurationResult) -> Iterator[str]:
@@ -23,6 +54,7 @@ def _causes(last: SinceLast) -> list[str]:
     causes = {
         "the input": last.input,
         "the overrides": last.overrides,
+        "the answers to the spot check": last.answers,
         f"the settings ({', '.join(last.settings)})": last.settings,
     }
     return [cause for cause, applies in causes.items() if applies]
@@ -34,6 +66,7 @@ def _effects(rows: RowChanges | None) -> str:
     effects = {
         "{} new in the input": rows.added,
         "{} gone from the input": rows.gone,
+        "{} edited": rows.edited,
         "{} newly dropped": rows.dropped,
         "{} restored": rows.restored,
         "{} with another label": rows.relabelled,

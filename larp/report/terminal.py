@@ -24,6 +24,8 @@ def print_result(result: StudyResult, links: Mapping[str, object]) -> None:
     console.print(" ".join(headline(result)))
     if isinstance(result, CurationResult):
         console.print(f"\n{' '.join(guarantees(result))}\n")
+        for note in result.private_notes:
+            console.print(note)
     if result.sharing:
         console.print(f"\n{' '.join(sharing.verdict(result.sharing))}")
         console.print(as_table(*sharing.table(result.sharing)))

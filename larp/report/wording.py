@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from larp.curation.result import CurationResult
+from larp.data.files.wording import counted
 from larp.price.intervals import Estimate
-from larp.report.news import override_counts, version_news
+from larp.report.news import noise_news, override_counts, version_news
 from larp.study.result import StudyResult
 
 _MOST_NAMES = 8
@@ -147,7 +148,10 @@ def _decision(result: CurationResult) -> Iterator[str]:
     yield from version_news(result)
     yield f"The release keeps {decision.kept:,} of {decision.rows:,} rows."
     yield from override_counts(decision.overrides)
-    if set_aside := decision.dropped - decision.filtered - decision.overrides.dropped:
+    if decision.refuted:
+        yield f"It leaves out {counted(decision.refuted, 'row')} that the spot check found wrong."
+    by_a_person = decision.overrides.dropped + decision.refuted
+    if set_aside := decision.dropped - decision.filtered - by_a_person:
         yield f"{set_aside:,} could not be used."
     if decision.filtered:
         name, best = max(result.learners.items(), key=lambda item: item[1].gain.mean)
@@ -159,13 +163,17 @@ def _decision(result: CurationResult) -> Iterator[str]:
         )
     elif decision.limit and decision.limit.unlimited_dropped:
         yield "The filter drops none."
+    elif result.noise and not result.noise.flagged:
+        yield "The filter drops none, since it has no evidence against any row's label."
     else:
         yield "The filter drops none, since no cut clearly helped without harming someone."
     halved = [name for name, tally in decision.by_class.items() if tally.dropped > tally.kept]
     if halved:
         yield f"These labels lose over half of their rows: {_some(halved)}."
     if decision.flagged_but_kept:
-        yield f"{decision.flagged_but_kept:,} kept rows are flagged in decisions.csv as doubtful."
+        yield f"decisions.csv marks {counted(decision.flagged_but_kept, 'kept row')} as flagged."
+    if result.noise:
+        yield from noise_news(result.noise)
     if (limit := decision.limit) and limit.unlimited_candidate != decision.recipe:
         yield (
             f"Left to choose, larp would drop {percent(limit.unlimited_dropped)}. Your limit on "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from larp.arrays import Integers, Mask
+from larp.arrays import Array, Integers, Mask
 from larp.data.dataset import Dataset
 from larp.errors import LarpError
 from larp.prefilters.base import Prefilter, Scores
@@ -41,6 +41,22 @@ class Candidate:
         return float(1 - self.keep.mean())
 
 
+@dataclass(frozen=True, eq=False)
+class OwnCut:
+    """Takes the place of a prefilter's own cut, where more is known than its training rows show."""
+
+    share: float
+    spared: Array
+    """The ids of the rows to drop last."""
+
+    def applied_to(self, scores: Scores, train: Dataset) -> Scores:
+        certain = np.isposinf(scores.values)
+        values = np.where(np.isin(train.ids, self.spared) & ~certain, -np.inf, scores.values)
+        count = certain.sum() + round(self.share * (~certain).sum())
+        flagged = np.argsort(-values, kind="stable").argsort() < count
+        return Scores(values, flagged if self.share or count else None, findings=scores.findings)
+
+
 def keep_all(rows: int) -> Candidate:
     return Candidate(KEEP_ALL, 0, np.ones(rows, dtype=bool))
 
@@ -69,7 +85,9 @@ def cut(
     if limit is not None:
         counts[limit] = rows_within(limit, len(train))
     if scores.flagged is not None:
-        counts[None] = int(scores.flagged.sum())
+        # Clean validation rows will judge this cut, so a suspicion is reason enough to try it.
+        suspected = False if scores.diagnosis is None else scores.diagnosis.suspected
+        counts[None] = int(np.sum(scores.flagged | suspected))
 
     rank = _drop_rank(scores, train, seed)
     from_last_in_class = pd.Series(-rank).groupby(train.labels).rank().to_numpy()

@@ -20,6 +20,7 @@ from pydantic import (
 from larp.corruptions import CORRUPTIONS
 from larp.data.files import ReadOptions
 from larp.errors import LarpError, explain
+from larp.local_paths import without_folders
 from larp.price.choice import Objective
 from larp.price.game import Game
 
@@ -63,7 +64,7 @@ class MethodSpec(Settings):
         return {"name": text}
 
     def __str__(self) -> str:
-        listed = ", ".join(f"{key}={value}" for key, value in self.params.items())
+        listed = ", ".join(f"{key}={value}" for key, value in without_folders(self.params).items())
         return f"{self.name}({listed})" if listed else self.name
 
 
@@ -95,6 +96,8 @@ class Limits(Settings):
     """The highest of the learners' test risks on the shared subset."""
     dropped: float | None = Field(default=None, ge=0, le=1)
     """The share of the rows."""
+    noise: float | None = Field(default=None, ge=0, le=1)
+    """For a curation: the share of wrong labels. Labels that nothing predicts fail it too."""
 
 
 _ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
@@ -137,6 +140,8 @@ class RunConfig(Settings, ReadOptions):
         unused = {name for name in ReadOptions.model_fields if self._is_default(name)}
         settings = self.model_dump(exclude={*OPERATIONAL, "fail_above", *unused}, exclude_none=True)
         settings["data"] = self.data_name
+        for methods in settings.keys() & {"prefilters", "learners"}:
+            settings[methods] = without_folders(settings[methods])
         return {
             key: each.name if isinstance(each, Path) else each for key, each in settings.items()
         }
@@ -176,6 +181,13 @@ class StudyConfig(RunConfig):
     """Clean rows for the methods that take them. By default none, unless there is such a one."""
     out: Path | None = None
     """The folder for the results. By default, one under larp-results named for the study."""
+
+    @field_validator("fail_above")
+    @classmethod
+    def _knows_its_noise(cls, limits: Limits) -> Limits:
+        if limits.noise is not None:
+            raise ValueError("a study sets its own noise, so only a curation can limit it")
+        return limits
 
     @property
     def title(self) -> str:

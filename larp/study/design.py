@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -27,6 +27,7 @@ from larp.price.risks import PlainRisk, Risk
 from larp.registry import Registry
 from larp.seeds import derive_seed
 from larp.store import digest
+from larp.study.candidates import OwnCut
 from larp.study.config import CorruptionSpec, LearnerSpec, MethodSpec, StudyConfig
 
 M = TypeVar("M", bound=Method)
@@ -65,6 +66,8 @@ class Design:
     risk: Risk
     limit: float | None = None
     """A share of all rows to try dropping, for a curator who has capped or fixed it."""
+    own_cuts: Mapping[str, OwnCut] = field(default_factory=dict)
+    """By prefilter, for a curation, which first weighs the evidence on all its rows."""
 
     @classmethod
     def resolve(

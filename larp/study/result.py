@@ -1,5 +1,6 @@
 """What a study found. `result.json` is a `StudyResult`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, Field
 from larp.errors import LarpError
 from larp.price.comparison import LearnerRisks, WorstRisk
 from larp.price.intervals import Estimate
+from larp.study.config import Limits
 from larp.study.spread import Spread
 
 Quality: TypeAlias = Literal["clean", "noisy"]
@@ -130,6 +132,18 @@ class StudyResult(BaseModel, frozen=True):
     @property
     def run_name(self) -> str:
         return self.title
+
+    def breaches(self, limits: Limits) -> Iterator[str]:
+        """A sentence for each limit that this result is above."""
+        yield from above("share dropped", self.dropped, limits.dropped)
+        if self.price and self.worst_risk:
+            yield from above("price", self.price.mean, limits.price)
+            yield from above("worst-case risk", self.worst_risk.shared, limits.worst_risk)
+
+
+def above(name: str, figure: float, limit: float | None) -> Iterator[str]:
+    if limit is not None and figure > limit:
+        yield f"The {name}, {figure:.4g}, is above its limit of {limit:g}."
 
 
 class IncompleteRun(LarpError):

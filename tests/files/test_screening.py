@@ -133,3 +133,17 @@ def test_the_curator_has_the_last_word():
 def test_jitter_does_not_hide_a_copy_of_the_label(rng):
     truth = rng.integers(4, size=ROWS)
     assert not is_kept(rng, rng.normal(truth, 0.01), flipped(rng, truth, 0.1))
+
+
+def test_a_value_that_marks_a_few_rows_of_a_rare_class_does_not_settle_the_label(rng):
+    labels = np.arange(ROWS) < 25
+    frame = pd.DataFrame({"alarm": np.arange(ROWS) < 6, "y": rng.normal(labels)})
+    source = read(frame.assign(label=labels))
+    assert "alarm" in source.dataset.table
+    assert not noted(source, "'alarm'")
+
+
+def test_a_feature_that_looks_strong_in_a_few_rows_is_not_named(rng):
+    labels = np.arange(40) % 2
+    frame = pd.DataFrame({"vote": labels ^ (np.arange(40) < 6), "y": rng.normal(size=40)})
+    assert not noted(read(frame.assign(label=labels)), "'vote'")

@@ -21,6 +21,7 @@ _FEWEST = 5
 _MOST_ROWS = 50_000
 _AGREEMENT = 0.7
 """The share of labels that a copy must match before other evidence is weighed."""
+_SUSPECT = 0.8
 _COMMON_WORDS = {"yes", "no", "y", "n", "true", "false", "t", "f", "low", "medium", "high"}
 
 
@@ -44,7 +45,7 @@ def _judge(
     if not _is_one_to_one(counts) or counts.sum() < 0.9 * len(codes):
         return _judge_finer(column, codes)
     purity = np.mean(counts.max(axis=1) / counts.sum(axis=1))
-    agreement = min(purity, np.mean(counts.max(axis=0) / counts.sum(axis=0)))
+    agreement = min(purity, _recall(counts))
     if agreement >= _beyond_doubt(len(counts)):
         return "leak"
     if purity >= _AGREEMENT and (
@@ -52,7 +53,15 @@ def _judge(
         or _stands_between(values, codes, features.drop(columns=name))
     ):
         return "leak"
-    return "suspect" if agreement >= 0.8 else None
+    # In a few rows, an ordinary feature can look that good by luck.
+    luck = 2 * math.sqrt(_SUSPECT * (1 - _SUSPECT) * np.sum(1 / counts.sum(axis=0)))
+    return "suspect" if agreement >= _SUSPECT + luck / counts.shape[1] else None
+
+
+def _recall(counts: Integers) -> float:
+    """The classes' mean recall, if each value is read as its commonest class."""
+    right = np.bincount(counts.argmax(axis=1), counts.max(axis=1), counts.shape[1])
+    return float(np.mean(right / counts.sum(axis=0).clip(min=1)))
 
 
 def _beyond_doubt(classes: int) -> float:
@@ -65,8 +74,7 @@ def _judge_finer(column: pd.Series, codes: Integers) -> Verdict | None:
     counts = _common_counts(_levels(column, min(400, len(codes) // 10)), codes)
     if min(counts.shape) < 2 or counts.sum() < 0.9 * len(codes):
         return None
-    right = np.bincount(counts.argmax(axis=1), counts.max(axis=1), counts.shape[1])
-    if np.mean(right / counts.sum(axis=0).clip(min=1)) < 0.995:
+    if _recall(counts) < 0.995:
         return None
     return "suspect" if column.dtype.kind in "fM" or len(codes) < 200 else "leak"
 

@@ -6,7 +6,9 @@ where that belief is surest. Bayes' rule then gives
 
     P(true class = k | row, label) ∝ q(k | row) · T[k, label].
 
-The members are taught these posteriors in place of the labels, and asked again.
+The members are taught these posteriors in place of the labels, and asked again. That ranks
+the rows well, but takes overlap between classes for noise. So no row is flagged until a test on the
+first opinions has shown that some labels are wrong.
 
 In this package, arrays of opinions, beliefs and targets are shaped (classes, rows): with few
 classes, numpy sums over them many times faster that way.

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from larp.arrays import Floats
 
 _PRIOR_TOTAL_WEIGHT = 1.5
-_PRIOR_STRENGTH = 2
+PRIOR_STRENGTH = 2
 _STEPS = 12
 
 
@@ -42,9 +42,9 @@ class Pool:
             joint = beliefs * likelihoods
             chances = joint.sum(axis=0) + 1e-12
             errors, drift = beliefs - joint / chances, parameters - prior
-            loss = _PRIOR_STRENGTH * drift @ drift / 2 - np.log(chances).sum(dtype=np.float64)
+            loss = PRIOR_STRENGTH * drift @ drift / 2 - np.log(chances).sum(dtype=np.float64)
             gradient = np.append(np.tensordot(opinions, errors), errors.sum(axis=1))
-            return float(loss), (gradient + _PRIOR_STRENGTH * drift) * units
+            return float(loss), (gradient + PRIOR_STRENGTH * drift) * units
 
         best = minimize(
             loss_and_gradient,

@@ -18,22 +18,39 @@ class Rows:
     features: Floats
     labels: Integers
     folds: Integers
+    groups: Integers
     trusted: Mask
     probabilities: Floats | None
     classes: int
 
-    def take(self, rows: Integers | Mask) -> Self:
+    def take(self, rows: Integers | Mask | slice) -> Self:
         return replace(
             self,
             features=self.features[rows],
             labels=self.labels[rows],
             folds=self.folds[rows],
+            groups=self.groups[rows],
             trusted=self.trusted[rows],
             probabilities=None if self.probabilities is None else self.probabilities[rows],
         )
 
     def one_hot(self) -> Floats:
         return np.eye(self.classes, dtype=np.float32).take(self.labels, axis=1)
+
+    def likelihoods(self, transitions: Floats) -> Floats:
+        """P(label | true class). A trusted label can only come from its own class."""
+        table = np.hstack([transitions, np.eye(self.classes)], dtype=np.float32)
+        return table.take(self.labels + self.classes * self.trusted, axis=1)
+
+    def posteriors(self, beliefs: Floats, transitions: Floats) -> Floats:
+        """P(true class | features, label)."""
+        joint = (beliefs + 1e-20) * self.likelihoods(transitions)
+        return np.asarray(joint / joint.sum(axis=0))
+
+    def wrong(self, beliefs: Floats, transitions: Floats) -> Floats:
+        """Each label's probability of being wrong, leaving out the trusted ones."""
+        right = self.posteriors(beliefs, transitions)[self.labels, np.arange(len(self.labels))]
+        return np.asarray(1 - right[~self.trusted])
 
     def learnable_classes(self, least: int = _LEAST_WITNESSES) -> Mask:
         """Those with a few rows outside any one fold, if there are at least two such classes."""

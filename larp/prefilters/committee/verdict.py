@@ -1,16 +1,21 @@
 """Judge every row, in bounded time and memory: learn from a sample, then score in chunks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from larp.arrays import Floats, Integers, Mask
 from larp.data.dataset import Dataset
 from larp.data.splits import assign_folds
-from larp.prefilters.committee.counting import count_by_label
 from larp.prefilters.committee.deliberation import deliberate
-from larp.prefilters.committee.evidence import Evidence
+from larp.prefilters.committee.noise_model import NoiseModel
+from larp.prefilters.committee.observations import Observations
+from larp.prefilters.committee.panel import Panel
+from larp.prefilters.committee.proof import Proof, plainly_wrong, prove, rows_to_test
 from larp.prefilters.committee.rows import Rows
+from larp.prefilters.diagnosis import UNPROVEN, Diagnosis
 from larp.seeds import generator
 from larp.threads import in_threads, one_thread
 
@@ -20,84 +25,102 @@ _CHUNK_ROWS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    labels: Integers
-    wrong: Floats
-    """Each label's probability of being wrong."""
-    alternatives: Integers
-    """Each row's likeliest class other than its label."""
-    counts: Floats
-    """Expected numbers of the rows that are not trusted, by [true class, label]."""
+    diagnosis: Diagnosis
     judged: Mask
     """By class. The others are too small to learn, and their labels are taken as right."""
-    recognised: Mask
-    """By class: whether the features predict it at all."""
+    beliefs: Floats | None = None
+    """P(true class | features), shaped (rows, judged classes), if asked for."""
+
+
+class _Hearing(NamedTuple):
+    wrong: Floats
+    alternatives: Integers
+    disputed: Mask
     beliefs: Floats | None
-    """P(true class | features), shaped (rows, classes), if asked for."""
-
-    @property
-    def noise_rate(self) -> float:
-        return float(1 - self.counts.trace() / total) if (total := self.counts.sum()) else 0.0
-
-    @property
-    def transitions(self) -> Floats:
-        """P(label | true class), shaped [true class, label]."""
-        counts = self.counts + np.diag(self.counts.sum(axis=1) == 0)
-        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
-
-    def flagged(self, threshold: float) -> Mask:
-        return self.wrong > threshold
-
-    def suggested(self, threshold: float) -> Integers:
-        return np.where(self.flagged(threshold), self.alternatives, self.labels)
 
 
 def judge(
-    data: Dataset, evidence: Evidence, trusted: Mask, seed: int, keep_beliefs: bool = False
+    data: Dataset,
+    observations: Observations,
+    trusted: Mask,
+    threshold: float,
+    seed: int,
+    keep_beliefs: bool = False,
 ) -> Verdict:
-    rng = generator("committee", seed)
-    folds, classes = _assign_folds(data, rng), len(data.classes)
-    rows = Rows(evidence.features, data.labels, folds, trusted, evidence.probabilities, classes)
+    rng, classes = generator("committee", seed), len(data.classes)
+    features, votes, folds = observations.features, observations.probabilities, _folds(data, rng)
+    rows = Rows(features, data.labels, folds, data.groups, trusted, votes, classes)
     judged = rows.learnable_classes()
-    verdict = Verdict(
-        labels=rows.labels,
-        wrong=np.zeros(len(data)),
-        alternatives=rows.labels.copy(),
-        counts=np.diag(np.bincount(rows.labels, ~trusted, classes)),
-        judged=judged,
-        recognised=judged.copy(),
-        beliefs=np.eye(classes, dtype=np.float32)[rows.labels] if keep_beliefs else None,
+    presumed_right = Diagnosis.presuming_right(data.labels, threshold)
+    heard, names = judged[data.labels], np.flatnonzero(judged)
+    if not (heard & ~trusted).any():
+        return Verdict(presumed_right, judged)
+    with one_thread():
+        proof, hearing = _try(rows.restrict(judged), rng, keep_beliefs)
+    floor = min(proof.floor, plainly_wrong(hearing.wrong[~trusted[heard]]))
+    diagnosis = Diagnosis(
+        evidence="undecided" if proof.evidence == "found" and not floor else proof.evidence,
+        floor=floor,
+        threshold=threshold,
+        labels=data.labels[heard],
+        alternatives=names[hearing.alternatives],
+        suspicions=hearing.wrong,
+        proven=np.full(heard.sum(), floor > 0),
+        disputed=hearing.disputed & ~trusted[heard],
     )
-    if (judged[rows.labels] & ~trusted).any():
-        with one_thread():
-            _fill_in(verdict, rows.restrict(judged), rng)
-    return verdict
+    return Verdict(presumed_right.with_rows(heard, diagnosis), judged, hearing.beliefs)
 
 
-def _assign_folds(data: Dataset, rng: np.random.Generator) -> Integers:
+def _folds(data: Dataset, rng: np.random.Generator) -> Integers:
     """With only a few groups, folds balanced by class might put them all in one."""
     groups = np.unique(data.groups, return_inverse=True)[1]
     return groups if groups.max() < _FOLDS else assign_folds(data, _FOLDS, rng)
 
 
-def _fill_in(verdict: Verdict, rows: Rows, rng: np.random.Generator) -> None:
-    """Replace the presumption that every label is right, for the rows of the judged classes."""
-    classes, positions = map(np.flatnonzero, (verdict.judged, verdict.judged[verdict.labels]))
-    panel, consensus = deliberate(rows.sample(rng), rng)
+def _try(rows: Rows, rng: np.random.Generator, keep_beliefs: bool) -> tuple[Proof, _Hearing]:
+    sample = rows.sample(rng)
+    first_opinions, panel, consensus, beliefs = deliberate(sample, rng)
+    hearing = _hear(rows, panel, consensus.beliefs, consensus.transitions, keep_beliefs)
+    if consensus.is_pinned:
+        return Proof("found", plainly_wrong(hearing.wrong[~rows.trusted])), hearing
+    proof = prove(first_opinions, sample, consensus.transitions, beliefs)
+    if proof.partial is None:
+        return proof, hearing
 
-    def hear(fold: int) -> Floats:
+    # The committee took overlap for noise, so its members learn the given labels again.
+    some = rows_to_test(sample)
+    opinions = np.ascontiguousarray(
+        sample.add_outside_opinion(panel.teach(sample.one_hot()))[..., some]
+    )
+    clean = NoiseModel.without_noise(opinions, proof.partial.rows, consensus.transitions)
+    model = clean.with_noise_of(proof.partial)
+    cautious = _hear(rows, panel, model.believe, model.transitions, keep_beliefs)
+    return proof, cautious._replace(wrong=np.maximum(cautious.wrong, UNPROVEN * hearing.wrong))
+
+
+def _hear(
+    rows: Rows,
+    panel: Panel,
+    believe: Callable[[Floats], Floats],
+    transitions: Floats,
+    keep_beliefs: bool,
+) -> _Hearing:
+    size = len(rows.labels)
+    kept = np.zeros((size, rows.classes), dtype=np.float32) if keep_beliefs else None
+    hearing = _Hearing(np.zeros(size), np.zeros(size, dtype=int), np.zeros(size, dtype=bool), kept)
+
+    def hear(fold: int) -> None:
         members = np.flatnonzero(rows.folds == fold)
-        counts = np.zeros((rows.classes, rows.classes))
         for chunk in np.array_split(members, len(members) // _CHUNK_ROWS + 1):
-            part, places = rows.take(chunk), positions[chunk]
-            beliefs = consensus.beliefs(part.add_outside_opinion(panel.opine(part.features, fold)))
-            posteriors = consensus.posteriors(beliefs, part)
-            counts += count_by_label(posteriors * ~part.trusted, part.labels)
+            part = rows.take(chunk)
+            beliefs = believe(part.add_outside_opinion(panel.opine(part.features, fold)))
+            posteriors = part.posteriors(beliefs, transitions)
             posteriors[part.labels, np.arange(len(chunk))] = 0
-            verdict.wrong[places] = posteriors.sum(axis=0).clip(max=1)
-            verdict.alternatives[places] = classes[posteriors.argmax(axis=0)]
-            if verdict.beliefs is not None:
-                verdict.beliefs[np.ix_(places, classes)] = beliefs.T
-        return counts
+            hearing.wrong[chunk] = posteriors.sum(axis=0).clip(max=1)
+            hearing.alternatives[chunk] = posteriors.argmax(axis=0)
+            hearing.disputed[chunk] = beliefs.argmax(axis=0) != part.labels
+            if kept is not None:
+                kept[chunk] = beliefs.T
 
-    verdict.counts[np.ix_(classes, classes)] = sum(in_threads(hear, range(rows.folds.max() + 1)))
-    verdict.recognised[classes] = consensus.recognised
+    in_threads(hear, range(rows.folds.max() + 1))
+    return hearing

@@ -1,0 +1,184 @@
+"""Weigh all that is known of each row's label, to say which rows a cut may drop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from larp.arrays import Floats, Integers, Mask
+from larp.curation.outlying_groups import MOST_VALUES, OutlyingGroup, find_outlying_groups
+from larp.curation.plan import Plan
+from larp.curation.same_rows import same_rows
+from larp.curation.spot_check.survey import recalibrate
+from larp.data.copies import copy_numbers
+from larp.data.dataset import Dataset
+from larp.prefilters.base import Scores
+from larp.prefilters.diagnosis import Diagnosis
+from larp.study.candidates import OwnCut
+
+_CLEAR_MOVE = 0.3
+"""How far past the threshold a row's score must go to undo the last version's decision."""
+_ANSWERS_TO_UNLOCK, _ANSWERS_FOR_A_GROUP, _BAD_SOURCE = 3, 5, 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """Of the rows that no override decides."""
+
+    scores: Scores
+    """The prefilter's, as a stated rate or a spot check has revised them."""
+    ranking: Scores
+    """What cuts follow. Known labels overrule the scores, and the last version steadies them."""
+    groups: list[OutlyingGroup]
+    """Their rows are never flagged."""
+    contradicted: Mask
+    """By a trusted copy."""
+    refuted: Mask
+    """By the spot check."""
+    confirmed: Mask
+    """By either."""
+    before_answers: Diagnosis | None
+
+    def own_cut(self, rows: Dataset) -> OwnCut | None:
+        """None for a prefilter that does not tell wrong labels from hard rows."""
+        if self.scores.diagnosis is None or self.ranking.flagged is None:
+            return None
+        ranked = ~np.isposinf(self.scores.values)
+        spared = rows.ids[_in_any(self.groups, len(rows))]
+        return OwnCut(float(self.ranking.flagged[ranked].mean()), spared)
+
+
+def assess(plan: Plan, score: Callable[[Dataset], Scores], last: pd.DataFrame | None) -> Assessment:
+    """`last` has the `content` and `keep` of the rows whose decisions should stand if they can."""
+    rows, groups = plan.undecided, list[OutlyingGroup]()
+    scores = score(rows)
+    before = diagnosis = scores.diagnosis
+    if diagnosis is not None:
+        before, groups = _spare_groups(plan, diagnosis, score)
+        diagnosis, groups = _heed_answers(plan, before, groups)
+        scores = scores.revised(diagnosis)
+    ranking = replace(scores, diagnosis=None)
+    if diagnosis is not None:
+        spared = _in_any(groups, len(rows))
+        ranking = _steadied(plan, ranking, diagnosis.threshold, last)
+        ranking = _overruled(ranking, rows, np.where(spared, rows.labels, -1))
+    by_copy, by_answer = _trusted_labels(rows, plan.trusted), _answered_labels(plan)
+    ranking = _overruled(_overruled(ranking, rows, by_copy), rows, by_answer)
+    contradicted, refuted = (
+        (known >= 0) & (known != rows.labels) for known in (by_copy, by_answer)
+    )
+    confirmed = np.where(by_answer >= 0, by_answer, by_copy) == rows.labels
+    return Assessment(scores, ranking, groups, contradicted, refuted, confirmed, before)
+
+
+def _spare_groups(
+    plan: Plan, diagnosis: Diagnosis, score: Callable[[Dataset], Scores]
+) -> tuple[Diagnosis, list[OutlyingGroup]]:
+    """A group may have been all the evidence, so the other rows are judged again without it."""
+    rows, rate = plan.undecided, plan.config.noise_rate
+    everything = np.ones(len(rows), dtype=bool)
+    stated = diagnosis if rate is None else diagnosis.at_rate(rate, everything)
+    groups = find_outlying_groups(stated, _columns_with_few_values(plan))
+    others = ~_in_any(groups, len(rows))
+    if groups and diagnosis.evidence == "found":
+        again = score(rows.take(others)).diagnosis
+        assert again is not None
+        diagnosis = replace(diagnosis, proven=~everything).with_rows(others, again)
+    return (diagnosis if rate is None else diagnosis.at_rate(rate, others)), groups
+
+
+def _columns_with_few_values(plan: Plan) -> dict[str, pd.Series]:
+    source = plan.source
+    names = (name for name in source.column_names if name != source.label_column)
+    columns = ((name, source.column(name).iloc[plan.undecided.ids]) for name in names)
+    return {name: values for name, values in columns if 1 < values.nunique() <= MOST_VALUES}
+
+
+def _heed_answers(
+    plan: Plan, diagnosis: Diagnosis, groups: list[OutlyingGroup]
+) -> tuple[Diagnosis, list[OutlyingGroup]]:
+    """Answers can unlock flags or forbid them, among the rows that could have been drawn."""
+    check = plan.spot_check
+    if check is None or not check.has_enough_answers or diagnosis.evidence == "unpredictable":
+        return diagnosis, groups
+    size, positions = len(plan.undecided), _positions(plan)
+    checked, wrong = positions[check.checked], check.wrong(cannot_tell=np.nan)
+    is_usable = (checked >= 0) & ~np.isnan(wrong)
+    checked, wrong = checked[is_usable], wrong[is_usable]
+
+    def is_bad_source(group: OutlyingGroup) -> bool:
+        answers = wrong[(group.rows & diagnosis.suspected)[checked]]
+        return len(answers) >= _ANSWERS_FOR_A_GROUP and bool(answers.mean() >= _BAD_SOURCE)
+
+    apart = _in_any(groups, size)
+    groups = [group for group in groups if not is_bad_source(group)]
+    covered = np.isin(np.arange(size), positions) & ~_in_any(groups, size)
+    chances = recalibrate(diagnosis.suspicions, apart & ~covered, checked, wrong)
+    is_unlocked = wrong @ (covered & (chances > diagnosis.threshold))[checked] >= _ANSWERS_TO_UNLOCK
+    revised = replace(
+        diagnosis,
+        suspicions=np.where(covered, chances, diagnosis.suspicions),
+        disputed=diagnosis.disputed | diagnosis.suspected,
+        proven=diagnosis.proven | (covered & is_unlocked),
+        stated_rate=None,
+    )
+    is_found = revised.flagged.any() or np.nansum(check.wrong(cannot_tell=0)) > 0
+    return replace(revised, evidence="found" if is_found else "undecided"), groups
+
+
+def _steadied(plan: Plan, scores: Scores, threshold: float, last: pd.DataFrame | None) -> Scores:
+    """Scores move with every added row, and near the cut that alone would change decisions."""
+    if last is None or scores.flagged is None:
+        return scores
+    before = same_rows(plan.identities.content.iloc[plan.undecided.ids], last.content)
+    leans = np.where(last.keep, -_CLEAR_MOVE, _CLEAR_MOVE)
+    values: Floats = scores.values + np.where(before >= 0, leans[before], 0)
+    flagged = np.where(before >= 0, values > threshold, scores.flagged)
+    return replace(scores, values=values + flagged, flagged=flagged)
+
+
+def _overruled(scores: Scores, rows: Dataset, known: Integers) -> Scores:
+    """`known` has each row's true class, or -1. One past the last class stands for none of them."""
+    is_known, wrong = known >= 0, known != rows.labels
+    suggested = rows.labels if scores.suggested is None else scores.suggested
+    return replace(
+        scores,
+        values=np.where(is_known, np.where(wrong, np.inf, -np.inf), scores.values),
+        flagged=None if scores.flagged is None else np.where(is_known, wrong, scores.flagged),
+        suggested=np.where(
+            is_known, np.where(known < len(rows.classes), known, rows.labels), suggested
+        ),
+    )
+
+
+def _trusted_labels(rows: Dataset, trusted: Dataset | None) -> Integers:
+    """The label of each row's trusted copy, or -1. Trusted rows are often checked input rows."""
+    if trusted is None:
+        return np.full(len(rows), -1)
+    copies, trusted_copies = np.split(copy_numbers(rows.joined(trusted).features), [len(rows)])
+    labels = pd.Series(trusted.labels).groupby(trusted_copies)
+    agreed = labels.first()[labels.nunique() == 1]
+    return agreed.reindex(copies, fill_value=-1).to_numpy()
+
+
+def _answered_labels(plan: Plan) -> Integers:
+    classes, known = plan.undecided.classes, np.full(len(plan.undecided), -1)
+    if check := plan.spot_check:
+        positions = _positions(plan)[check.drawn]
+        for turn, answer in check.answers.items():
+            if positions[turn] >= 0 and not check.is_unsure(np.array(answer)):
+                known[positions[turn]] = (*classes, answer).index(answer)
+    return known
+
+
+def _positions(plan: Plan) -> Integers:
+    """Where each of the spot check's rows is among the undecided ones, or else -1."""
+    assert plan.spot_check is not None
+    among_all = plan.spot_check.positions(plan.decidable_identities)
+    ids = np.where(among_all >= 0, plan.decidable.ids[among_all], -1)
+    return pd.Index(plan.undecided.ids).get_indexer(pd.Index(ids))
+
+
+def _in_any(groups: list[OutlyingGroup], size: int) -> Mask:
+    return np.asarray(np.any([np.zeros(size), *(group.rows for group in groups)], axis=0))

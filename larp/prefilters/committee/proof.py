@@ -1,0 +1,173 @@
+"""Test whether any label is wrong, or whether the classes merely overlap.
+
+Where classes overlap, a model makes ever fewer mistakes as it grows surer. Wrong labels go on at
+one rate among the rows that it is surest of. The tests look for that level floor of mistakes, in
+the opinions of members that learnt the labels as given. Members that were taught their own
+posteriors would confirm whatever they had assumed.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import logit, ndtri, softmax
+from scipy.stats import rankdata
+
+from larp.arrays import Floats
+from larp.prefilters.committee.discriminants import LinearDiscriminant
+from larp.prefilters.committee.noise_model import NoiseModel
+from larp.prefilters.committee.pooling import Pool
+from larp.prefilters.committee.rows import Rows
+from larp.prefilters.diagnosis import Evidence
+
+_LEAST_ROWS_TO_TEST, _CELLS_TO_TEST = 2000, 200_000
+_CLEAR_GAIN = 4
+"""In log likelihood, by which wrong labels must explain the data better than none do."""
+_LEAST_PREDICTION = 6
+"""The same, for the features against the class shares alone."""
+_NOTICEABLE, _DOMINANT = 0.1, 1.5
+"""Rates of wrong labels, as multiples of the overlap. Below the first, a floor is only outliers."""
+_MOST_OVERLAP_FOR_A_PATTERN = 0.2
+_PROOF_FOR_DOUBT, _NEARLY_ALL = 1.5, 0.9
+_MOST_DISCRETE_VALUES, _MOSTLY = 7, 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    evidence: Evidence
+    floor: float = 0
+    """The share of the labels that are plainly wrong."""
+    partial: NoiseModel | None = None
+    """The noise that was found, if that is too little to bear out all that the committee sees."""
+
+
+def prove(opinions: Floats, sample: Rows, pattern: Floats, beliefs: Floats) -> Proof:
+    """The committee ended with these `beliefs`, and sees the labels as moved by this `pattern`."""
+    some = rows_to_test(sample)
+    opinions, rows = np.ascontiguousarray(opinions[..., some]), sample.take(some)
+    # A label that is trusted wherever it occurs says nothing of how the other labels differ.
+    rows = replace(rows, trusted=rows.trusted & np.isin(rows.labels, rows.labels[~rows.trusted]))
+    if _prediction(opinions, rows) < _LEAST_PREDICTION:
+        return Proof("unpredictable")
+    found = _find_noise(NoiseModel.without_noise(opinions, rows, pattern))
+    if found is None or not plainly_wrong(found.wrong):
+        return Proof("undecided")
+    is_borne_out = _bears_out(found, opinions, beliefs[:, some])
+    return Proof("found", plainly_wrong(found.wrong), None if is_borne_out else found)
+
+
+def _bears_out(found: NoiseModel, opinions: Floats, beliefs: Floats) -> bool:
+    """People confuse lookalikes, which no test can tell from overlap.
+
+    So the committee is believed beyond what was found, the further the better the classes separate,
+    both before it taught itself and after. With two classes, nothing marks a lookalike.
+    """
+    rows, pattern = found.rows, found.pattern
+    doubt = 1 - _separation(_pooled(opinions, rows.likelihoods(pattern))) * _separation(beliefs)
+    needed = max(_PROOF_FOR_DOUBT * doubt, _NEARLY_ALL if rows.classes == 2 else 0)
+    return bool(found.wrong.mean() >= needed * rows.wrong(beliefs, pattern).mean())
+
+
+def plainly_wrong(wrong: Floats) -> float:
+    """Count only the labels that are more likely wrong than right, as a share of all."""
+    return float(np.mean(wrong * (wrong > 0.5)))
+
+
+def rows_to_test(sample: Rows) -> slice:
+    """With more, the tests would grow slow, and keen enough to reject every model."""
+    wanted = max(_CELLS_TO_TEST // sample.classes, _LEAST_ROWS_TO_TEST)
+    return slice(None, None, -(-len(sample.labels) // wanted))
+
+
+def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
+    """Hard rows seldom leave one floor in all of three or more classes, so that is proof enough.
+
+    A floor between two classes, or in a pattern, is common in honest data. It counts if it makes
+    most of the mistakes, or if it also beats a model that may be as unsure as the members are.
+    """
+    rows, discrete = calibrated.rows, _discrete_opinions(calibrated.rows)
+    ranked = np.concatenate([_as_bell_curves(calibrated.beliefs)[None], discrete])
+    clean = NoiseModel.without_noise(ranked, rows, calibrated.pattern)
+    even, patterned = clean.with_even_noise(), clean.with_patterned_noise()
+    if (
+        _beats(patterned, clean, even)
+        and patterned.overlap <= _MOST_OVERLAP_FOR_A_PATTERN
+        and not _is_a_few_cells(calibrated, discrete)
+        and (
+            _outweighs_overlap(patterned, _DOMINANT)
+            or _beats(calibrated.with_patterned_noise(), calibrated, calibrated.with_even_noise())
+        )
+    ):
+        return patterned
+    if _beats(even, clean) and (
+        rows.classes > 2
+        or _outweighs_overlap(even, _DOMINANT)
+        or _beats(calibrated.with_even_noise(), calibrated)
+    ):
+        return even
+    return None
+
+
+def _beats(noisy: NoiseModel, *rivals: NoiseModel) -> bool:
+    """Rows of one group that err alike count as fewer rows."""
+    rival = max(rivals, key=lambda each: each.log_posterior)
+    gains = np.log(noisy.chances / rival.chances)
+    gains -= gains.mean()
+    by_group = np.bincount(np.unique(noisy.rows.groups, return_inverse=True)[1], gains)
+    inflation = max(1, (by_group**2).sum() / ((gains**2).sum() + 1e-12))
+    is_clear = noisy.log_posterior - rival.log_posterior >= _CLEAR_GAIN * inflation
+    return bool(is_clear) and _outweighs_overlap(noisy, _NOTICEABLE)
+
+
+def _outweighs_overlap(model: NoiseModel, times: float) -> bool:
+    return bool(model.wrong.mean() >= times * model.overlap)
+
+
+def _as_bell_curves(beliefs: Floats) -> Floats:
+    """Keep only the order of each class's logits, since members copy any floor in their labels."""
+    logits = logit(beliefs.astype(np.float64).clip(1e-12, 1 - 1e-12))
+    normal = ndtri((rankdata(logits, axis=1) - 0.5) / logits.shape[1])
+    curves = normal * logits.std(axis=1, keepdims=True) + logits.mean(axis=1, keepdims=True)
+    return np.asarray(curves / (2 if len(beliefs) == 2 else 1), dtype=np.float32)
+
+
+def _discrete_opinions(rows: Rows) -> Floats:
+    """Rows that share a category share a rate of mistakes, which is level and yet no floor."""
+    discrete = _discrete_columns(rows)
+    if not discrete.size:
+        return np.zeros((0, rows.classes, len(rows.labels)), dtype=np.float32)
+    starts = np.flatnonzero(np.diff(rows.folds)) + 1
+    member = LinearDiscriminant(np.split(discrete, starts), np.ones(discrete.shape[1]))
+    member.teach(np.split(rows.one_hot(), starts, axis=1))
+    return np.hstack([member.opine(part, fold) for fold, part in enumerate(member.sample)])[None]
+
+
+def _discrete_columns(rows: Rows) -> Floats:
+    steps = np.count_nonzero(np.diff(np.sort(rows.features, axis=0), axis=0), axis=0)
+    return np.asarray(rows.features[:, (steps > 0) & (steps < _MOST_DISCRETE_VALUES)])
+
+
+def _is_a_few_cells(model: NoiseModel, discrete_opinions: Floats) -> bool:
+    """Two classes that share the same categories look just like one that leaks into the other."""
+    rows = model.rows
+    if _prediction(discrete_opinions, rows) < _MOSTLY * _prediction(model.opinions, rows):
+        return False
+    return len(np.unique(_discrete_columns(rows), axis=0)) < _MOSTLY * len(rows.labels)
+
+
+def _prediction(opinions: Floats, rows: Rows) -> float:
+    """How much likelier the opinions make the untrusted labels than their shares do."""
+    if not len(opinions):
+        return 0
+    labels = rows.one_hot()[:, ~rows.trusted]
+    chances = (_pooled(opinions[..., ~rows.trusted], labels) * labels).sum(axis=0)
+    return float(np.log(chances / (labels.mean(axis=1) @ labels) + 1e-12).sum())
+
+
+def _pooled(opinions: Floats, likelihoods: Floats) -> Floats:
+    pool = Pool.even(*opinions.shape[:2]).refit(opinions, likelihoods)
+    return np.asarray(softmax(pool.logits(opinions), axis=0))
+
+
+def _separation(beliefs: Floats) -> float:
+    """The belief that a row's true class can expect, as a mean over the classes."""
+    return float(np.mean((beliefs**2).sum(axis=1) / (beliefs.sum(axis=1) + 1e-12)))
