@@ -157,3 +157,7 @@ def test_a_plain_square_on_a_whole_class_is_named_and_pictured(digits):
     (finding,) = suspect_patches(replace(digits, features=images), seed=0)
     assert finding.text.endswith("1 of 10 classes: 0.")
     assert (finding.pictures == 255).all()
+
+
+def test_the_straight_edge_of_a_few_ones_is_not_a_watermark(digits):
+    assert not any(suspect_patches(some(digits, 120, seed), seed) for seed in range(10))

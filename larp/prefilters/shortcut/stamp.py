@@ -15,23 +15,27 @@ from larp.prefilters.shortcut.evidence import FALSE_ALARMS
 from larp.prefilters.shortcut.patch_search import Patch
 
 _COMMON, _CRISP = 0.15, 32  # a share of the class, and a distance in grey levels
-_FAINTER, _ASIDE = 16, 1 / 8  # grey levels beyond the patch's reach, and a share of the image
+_CRISP_PER_VALUE = 4  # any edge loosely matches a patch of four grey values
+# A near miss is within this many times the patch's reach and this many grey levels more,
+# and no further from its place than this share of the image.
+_LOOSER, _FAINTER, _ASIDE = 1.25, 16, 1 / 8
 _MATCHES_PER_NEAR_MISS = 5
+_UNSEEN_NEAR_MISSES = 2  # a few images may show none by luck
 _BACKGROUND = 0.25  # a share of all pixels
 
 
 def is_stamp(patch: Patch, images: Images, own: Mask) -> bool:
     """Judge a patch that was found in the `own` class of these images."""
-    if patch.lead < _COMMON or patch.reach > _CRISP:
+    if patch.lead < _COMMON or patch.reach > min(_CRISP, _CRISP_PER_VALUE * patch.pixels.size):
         return False
     marked = own & (patch.match(images)[0] <= patch.reach)
     # In an image of few grey levels, the least change is a whole level of one pixel.
     level = 255 / max(1, int(np.count_nonzero(np.bincount(images.ravel()))) - 1)
-    loose = replace(patch, reach=patch.reach + max(_FAINTER, level / patch.pixels.shape[-1]))
+    fainter = max(_FAINTER, level / patch.pixels.shape[-1])
+    loose = replace(patch, reach=_LOOSER * patch.reach + fainter)
     near_miss = ~marked & _matches_nearby(loose, images)
-    if any(
-        marked[own].mean() < _MATCHES_PER_NEAR_MISS * near_miss[rows].mean() for rows in (own, ~own)
-    ):
+    in_class = (near_miss[own].sum() + _UNSEEN_NEAR_MISSES) / own.sum()
+    if marked[own].mean() < _MATCHES_PER_NEAR_MISS * max(in_class, near_miss[~own].mean()):
         return False
     # Fisher's exact test, allowing for every window that the search could have picked.
     alike = marked.sum() + near_miss[~own].sum()
