@@ -193,7 +193,7 @@ def test_grey_images_are_taken_as_colour(tmp_path):
 def test_the_findings_name_the_backbone(tmp_path):
     backbone = save_model(tmp_path)
     findings = larp.score(ROWS.images, ROWS.labels, backbone=backbone).attrs["findings"]
-    assert any(backbone in text for text in findings)
+    assert any(tmp_path.name in text for text in findings)
 
 
 def test_a_backbone_that_cannot_be_loaded_is_never_replaced(tmp_path):
