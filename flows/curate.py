@@ -12,8 +12,10 @@ from larp.curation.result import CurationResult
 from larp.errors import LarpError
 from larp.flows.measure import Measurement
 from larp.price.choice import Choice
+from larp.release.holding import settle
 from larp.release.succession import Succession
-from larp.study.limits import enforce
+from larp.study.conclude import Conclusion
+from larp.study.result import IncompleteRun
 from larp.study.trial import Trial
 from larp.tasks.curating import (
     apply_recipe,
@@ -23,29 +25,36 @@ from larp.tasks.curating import (
     weigh_evidence,
 )
 from larp.tasks.recording import task_threads
-from larp.tasks.reporting import log_to_mlflow, show_in_prefect
+from larp.tasks.reporting import log_release, show_in_prefect
+from larp.tasks.run_names import title_unless_named
 from larp.tasks.workbench import Workbench, workbench
 
 
-@flow(name="curate", flow_run_name="{config.title}", task_runner=task_threads())
+@flow(name="curate", flow_run_name=title_unless_named, task_runner=task_threads())
 def curate(config: CurateConfig) -> CurationResult:
     """Choose a filter that protects every learner, apply it, and publish rows and evidence."""
     with workbench(config) as bench:
-        result = _next_version(bench, config)
-    show_in_prefect(result)
-    enforce(config.fail_above, result)
+        new_version, result = _next_version(bench, config)
+    status = settle(config, result)
+    result = result.model_copy(update={"folder": status.newest.folder})
+    log_release(status, new_version)
+    show_in_prefect(result, status.failure)
+    if status.failure:
+        raise IncompleteRun(status.alert, result)
     return result
 
 
-def _next_version(bench: Workbench, config: CurateConfig) -> CurationResult:
-    """Publish the first version or the next, unless input, overrides and settings are as before.
+def _next_version(
+    bench: Workbench, config: CurateConfig
+) -> tuple[Conclusion | None, CurationResult]:
+    """Make the first version or the next, unless input, overrides and settings are as before.
 
-    In that case the result is the latest version's, and its `is_new` is false.
+    In that case there is no conclusion, and the result is the earlier one, whose `is_new` is false.
     """
     plan = bench.resolved(config, partial(Plan.resolve, config))
     succession = Succession.of(plan)
     if unchanged := succession.unchanged_result():
-        return unchanged
+        return None, unchanged
 
     plan = look_for_shortcuts(bench, plan)
     last = succession.standing()
@@ -57,9 +66,7 @@ def _next_version(bench: Workbench, config: CurateConfig) -> CurationResult:
     verdict = apply_recipe(plan, recipe, assessments[recipe.prefilter])
     dossier = compile_dossier(bench, plan, folds, recipe, verdict)
     device = bench.device_for(plan.design)
-    conclusion, result = release(plan, folds, recipe, verdict, device, dossier, succession)
-    log_to_mlflow(conclusion)
-    return result
+    return release(plan, folds, recipe, verdict, device, dossier, succession)
 
 
 def _choose_recipe(

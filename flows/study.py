@@ -7,7 +7,6 @@ from prefect import flow
 from larp.flows.measure import Measurement
 from larp.study.config import StudyConfig
 from larp.study.design import Design
-from larp.study.limits import enforce
 from larp.study.result import IncompleteRun, StudyResult
 from larp.study.splits import split_and_corrupt
 from larp.sweep.config import Point
@@ -38,9 +37,15 @@ def _study(config: StudyConfig, point: Point | None = None) -> StudyResult:
 
     conclusion = write_report(trials, measurement.failed, device)
     result = conclusion.result
-    show_in_prefect(result)
-    log_to_mlflow(conclusion, point)
-    if result.failed:
-        raise IncompleteRun(f"No price, since these failed: {', '.join(result.failed)}.", result)
-    enforce(config.fail_above, result)
+    failure = _failure(config, result)
+    show_in_prefect(result, failure)
+    log_to_mlflow(conclusion, point, failure)
+    if failure:
+        raise IncompleteRun(failure, result)
     return result
+
+
+def _failure(config: StudyConfig, result: StudyResult) -> str:
+    if result.failed:
+        return f"No price, since these failed: {', '.join(result.failed)}."
+    return " ".join(result.breaches(config.fail_above))

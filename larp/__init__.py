@@ -9,6 +9,7 @@ _PUBLIC = {
     "LarpError": "larp.errors:LarpError",
     "StudyConfig": "larp.study.config:StudyConfig",
     "SweepConfig": "larp.sweep.config:SweepConfig",
+    "accept": "larp.flows.accept:accept_release",
     "curate": "larp.flows.launch:run_curation",
     "verify": "larp.release.verify:verify",
     "run_study": "larp.flows.launch:run_study",

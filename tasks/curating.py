@@ -79,8 +79,8 @@ def release(
     conclusion, result = gather_evidence(plan, folds, recipe, verdict, device)
     result = succession.place(result, verdict.table)
     conclusion = replace(conclusion, result=result)
-    publish(plan, verdict, conclusion, result, succession.ingredients, dossier)
-    succession.retire_last()
+    publish(plan, verdict, conclusion, result, succession.ingredients, dossier, succession.first_id)
+    succession.retire_last(result)
     if spot_check := new_spot_check(plan, verdict.assessment):
         spot_check.write()
     return conclusion, result

@@ -9,12 +9,15 @@ from larp.tasks.tracker import LAST_STEP, Tracker
 
 _RECENT_RUNS = 200
 _RELEASES = f"tags.{LAST_STEP} != ''"
+_FIXED_COLUMNS = ("attributes.`Run Name`", "attributes.`Created`")
+_HEADING = "Each step is a version. Without a spot check or a stated rate, noise is a floor"
 _LINES = (["noise"], ["share_dropped"], ["rows", "rows_kept"], ["worst_risk_shared"])
 
 
 def save_views(tracker: Tracker) -> dict[str, str]:
     """Give the pages that are worth a link, by their titles."""
-    table = {"selectedColumns": _columns(tracker)}
+    columns = _columns(tracker)
+    table = {"selectedColumns": columns, "columnOrder": [*_FIXED_COLUMNS, *columns]}
     if not tracker.client.search_runs([tracker.experiment], _RELEASES, max_results=1):
         return {"MLflow": _page(tracker, "larp", table)}
     drift = _page(tracker, "larp-drift", table | _charts() | {"searchFilter": _RELEASES})
@@ -41,13 +44,14 @@ def _columns(tracker: Tracker) -> list[str]:
     metrics = [
         *("version", "rows", "noise", "share_dropped", "price_points"),
         *(["price"] if in_own_units else []),
-        *("worst_risk_unfiltered", "worst_risk_shared", *sorted(test_risks | {"test_error"})),
+        *("test_error", "worst_risk_unfiltered", "worst_risk_shared"),
+        *sorted(test_risks - {"test_error"}),
     ]
-    return [*(f"metrics.`{name}`" for name in metrics), "tags.`failure`"]
+    return [*(f"metrics.`{name}`" for name in metrics), "tags.`noise_is`", "tags.`failure`"]
 
 
 def _charts() -> dict[str, object]:
-    section = {"uuid": "drift", "name": "Each step is a version", "display": True, "columns": 2}
+    section = {"uuid": "drift", "name": _HEADING, "display": True, "columns": 2}
     lines = [
         {
             "type": "LINE",

@@ -14,10 +14,9 @@ from larp.study.conclude import Conclusion
 from larp.study.config import CorruptionSpec
 from larp.study.result import StudyResult
 from larp.sweep.config import Point
-from larp.sweep.result import SweepResult
+from larp.sweep.result import IncompleteSweep, SweepResult
 
 Curve = list[tuple[int, float]]
-NOTE = "mlflow.note.content"
 _ENDS = ("", "_low", "_high")
 
 
@@ -42,7 +41,7 @@ class Record(BaseModel, frozen=True, ser_json_inf_nan="constants"):
     """A lasting run that this one lies in."""
 
 
-def study_record(conclusion: Conclusion, point: Point | None = None) -> Record:
+def study_record(conclusion: Conclusion, point: Point | None = None, failure: str = "") -> Record:
     """A parent run, with a child for each learner.
 
     A sweep's studies are not nested in it, since MLflow's charts leave out collapsed runs.
@@ -65,8 +64,9 @@ def study_record(conclusion: Conclusion, point: Point | None = None) -> Record:
     ]
     return Record(
         name=point.run_name if point else result.run_name,
-        failed=bool(failed),
-        tags={NOTE: markdown_headline(result)} | ({"sweep": point.sweep} if point else {}),
+        failed=bool(failure),
+        tags=description(markdown_headline(result), failure)
+        | ({"sweep": point.sweep} if point else {}),
         params=_parameters(conclusion) | (point.values if point else {}),
         metrics=headline_figures(result),
         dataset=(result.data.name, result.data.digest),
@@ -75,12 +75,22 @@ def study_record(conclusion: Conclusion, point: Point | None = None) -> Record:
 
 
 def sweep_record(result: SweepResult) -> Record:
+    failure = str(IncompleteSweep(result)) if result.problems else ""
     return Record(
         name=result.title,
         failed=bool(result.problems),
-        tags={NOTE: escape_markdown(headline(result)), "sweep": result.title},
+        tags=description(escape_markdown(headline(result)), failure) | {"sweep": result.title},
         params=result.config,
     )
+
+
+def description(markdown: str, failure: str) -> dict[str, str]:
+    """The tags for what a run's page says first. Why it failed is also a column."""
+    return {"mlflow.note.content": with_failure(markdown, failure), "failure": failure}
+
+
+def with_failure(markdown: str, failure: str) -> str:
+    return f"**{escape_markdown(failure)}**\n\n{markdown}" if failure else markdown
 
 
 def _parameters(conclusion: Conclusion) -> dict[str, object]:

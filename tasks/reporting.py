@@ -7,8 +7,7 @@ from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.runtime import flow_run
 
-from larp.curation.result import CurationResult
-from larp.release.versions import Release
+from larp.release.holding import ReleaseStatus
 from larp.report import sweep_summary
 from larp.report.files import FILES, write_files
 from larp.report.sweep_files import write_sweep_files
@@ -20,8 +19,8 @@ from larp.sweep.config import Point
 from larp.sweep.result import SweepResult
 from larp.tasks import outbox
 from larp.tasks.recording import step
-from larp.tasks.records import Record, study_record, sweep_record
-from larp.tasks.release_records import version_record
+from larp.tasks.records import Record, study_record, sweep_record, with_failure
+from larp.tasks.release_records import release_record, version_record
 
 
 @step("price and report")
@@ -33,13 +32,18 @@ def write_report(trials: Sequence[Trial], failed: Mapping[str, str], device: str
 
 
 @step("log to MLflow")
-def log_to_mlflow(conclusion: Conclusion, point: Point | None = None) -> None:
-    result = conclusion.result
-    if isinstance(result, CurationResult):
-        record = version_record(conclusion, result, Release.read(result.folder).out)
+def log_to_mlflow(conclusion: Conclusion, point: Point | None = None, failure: str = "") -> None:
+    record = study_record(conclusion, point, failure)
+    _log(record, [conclusion.result.folder / name for name in FILES])
+
+
+@step("log to MLflow")
+def log_release(status: ReleaseStatus, new_version: Conclusion | None) -> None:
+    if new_version is None:
+        _log(release_record(status), [])
     else:
-        record = study_record(conclusion, point)
-    _log(record, [result.folder / name for name in FILES])
+        files = [status.newest.folder / name for name in FILES]
+        _log(version_record(new_version, status), files)
 
 
 @step("compare the studies")
@@ -49,8 +53,8 @@ def report_sweep(result: SweepResult) -> None:
     _log(sweep_record(result), files)
 
 
-def show_in_prefect(result: StudyResult) -> None:
-    markdown = f"{markdown_headline(result)}\n\n{markdown_table(result)}"
+def show_in_prefect(result: StudyResult, failure: str = "") -> None:
+    markdown = with_failure(f"{markdown_headline(result)}\n\n{markdown_table(result)}", failure)
     _show(" ".join(headline(result)), markdown, result.folder)
 
 

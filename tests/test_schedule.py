@@ -58,6 +58,8 @@ def test_a_schedule_fires_and_its_run_arrives_in_mlflow(prefect_url, tmp_path, m
     tracker = Tracker.open()
     logged = tracker.client.search_runs([tracker.experiment], "metrics.worst_risk_shared > 0.01")
     assert [run.info.run_name for run in logged] == ["rows.csv with flip:0.2"]
+    assert logged[0].info.status == "FAILED"
+    assert "is above its limit of 0.01" in logged[0].data.tags["failure"]
 
     (deployment,) = post(f"{prefect_url}/deployments/filter", ours)
     assert deployment["paused"]

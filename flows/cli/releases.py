@@ -103,14 +103,30 @@ def _links(out: Path) -> dict[str, object]:
     from larp.release.croissant import missing_credits
     from larp.release.manifest import Manifest
     from larp.release.publish import private_report
+    from larp.release.versions import is_held
 
     missing = missing_credits(out)
     return {
         **({"To do": missing} if missing else {}),
-        "Release": out,
+        "Held back" if is_held(out) else "Release": out,
         "Report with your rows": private_report(Manifest.read(out)),
         "Review": f"larp review {shlex.quote(str(out))}",
     }
+
+
+@app.command
+def accept(release: Path, /) -> None:
+    """Publish a version that was held back for being above a limit in fail_above.
+
+    Parameters
+    ----------
+    release
+        The held folder that the alert names. Or the release's own, for whichever is held now.
+    """
+    from larp.flows.accept import accept_release
+
+    result = accept_release(release)
+    print(f"Accepted version {result.version}.\nRelease: {result.folder}")
 
 
 @app.command

@@ -70,8 +70,7 @@ class CurateConfig(RunConfig):
 
     @property
     def review_folder(self) -> Path:
-        out = absolute(self.out)
-        return out.with_name(f"{out.name}-review")
+        return review_folder(self.out)
 
     @property
     def overrides_file(self) -> Path:
@@ -100,6 +99,10 @@ class CurateConfig(RunConfig):
     @property
     def title(self) -> str:
         return f"{self.data_name} curated"
+
+
+def review_folder(out: Path) -> Path:
+    return absolute(out).with_name(f"{absolute(out).name}-review")
 
 
 def absolute(path: Path) -> Path:

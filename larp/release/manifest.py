@@ -71,11 +71,18 @@ class Manifest(Ingredients, frozen=True):
     format: Literal[1] = 1
     release_id: str = Field(pattern="^[0-9a-f]{32}$")
     """Random. It finds the release's private files, wherever the release is moved."""
+    first_id: str | None = None
+    """That of an earlier version, which all the later ones share."""
     version: int
     files: dict[str, str]
     """The SHA-256 of every other file, by its path in the release."""
     seed: int
     versions: dict[str, str]
+
+    @property
+    def series(self) -> str:
+        """The same for each version of a release, although earlier ones are deleted."""
+        return self.first_id or self.release_id
 
     @classmethod
     def read(cls, release: Path) -> Self:

@@ -57,6 +57,7 @@ def publish(
     result: CurationResult,
     made_of: Ingredients,
     dossier: Dossier,
+    first_id: str | None = None,
 ) -> None:
     source, private = plan.source, Private.with_id(uuid.uuid4().hex)
     clear_abandoned(beside=result.folder)
@@ -71,6 +72,7 @@ def publish(
         manifest = Manifest(
             **dict(made_of),
             release_id=private.release_id,
+            first_id=first_id,
             version=result.version,
             files=hash_files(release, known=hashes),
             seed=plan.config.seed,

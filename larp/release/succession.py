@@ -6,14 +6,16 @@ from typing import Self
 
 import pandas as pd
 
+from larp.curation.config import CurateConfig
 from larp.curation.plan import Plan
 from larp.curation.result import CurationResult, RowChanges, SinceLast
 from larp.curation.same_rows import same_rows
 from larp.errors import LarpError
+from larp.release.holding import hold_if_above_limits
 from larp.release.manifest import Ingredients
 from larp.release.private import Private
 from larp.release.publish import check_destination
-from larp.release.versions import Release, latest_release, next_folder
+from larp.release.versions import Release, held_release, is_held, latest_release, next_folder
 
 _SETTINGS_THAT_DECIDE = {"prefilters", "noise_rate", "drop", "max_drop", "cuts"}
 
@@ -29,9 +31,10 @@ class Standing:
 
 @dataclass(frozen=True)
 class Succession:
+    config: CurateConfig
     last: Release | None
     folder: Path
-    """Where the next version goes."""
+    """Where the next version goes, unless it is held back."""
     ingredients: Ingredients
 
     @classmethod
@@ -44,12 +47,18 @@ class Succession:
                 f"{last.folder} applied overrides, but there are none at {file}. Name their file "
                 "with --overrides, or put an empty one there to do without them."
             )
-        return cls(last, next_folder(plan.config.out, last), Ingredients.of(plan))
+        return cls(plan.config, last, next_folder(plan.config.out, last), Ingredients.of(plan))
+
+    @property
+    def first_id(self) -> str | None:
+        earlier = self.last or held_release(self.config.out)
+        return earlier.manifest.series if earlier else None
 
     def unchanged_result(self) -> CurationResult | None:
-        """The last version's result, if making the next would only repeat it."""
-        if self.last and self.ingredients.are_those_of(self.last.manifest):
-            return self.last.result().model_copy(update={"is_new": False})
+        """The last version's result or a held one's, if making the next would only repeat it."""
+        for release in (self.last, held_release(self.config.out)):
+            if release and self.ingredients.are_those_of(release.manifest):
+                return release.result().model_copy(update={"is_new": False})
         return None
 
     def standing(self) -> Standing:
@@ -69,10 +78,11 @@ class Succession:
     def place(self, result: CurationResult, rows: pd.DataFrame) -> CurationResult:
         """Make the result that of the next version. `rows` are its verdict's."""
         since_last = self._since(self.last, rows) if self.last else None
-        return result.model_copy(update={"folder": self.folder, "since_last": since_last})
+        folder = hold_if_above_limits(self.config, result) or self.folder
+        return result.model_copy(update={"folder": folder, "since_last": since_last})
 
-    def retire_last(self) -> None:
-        if self.last:
+    def retire_last(self, new: CurationResult) -> None:
+        if self.last and not is_held(new.folder):
             Private.of(self.last.manifest).discard_dossier()
 
     def _since(self, last: Release, rows: pd.DataFrame) -> SinceLast:
