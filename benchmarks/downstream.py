@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -25,3 +26,17 @@ def predict_with_each(features: Floats, labels: Integers, test: Floats, seed: in
     if len(classes) == 1:  # a filter deleted the other class
         return np.full((len(learners), len(test)), classes[0])
     return np.stack([classes[learner.fit(features, codes).predict(test)] for learner in learners])
+
+
+def logistic_log_loss(features: Floats, labels: Integers, test: Floats, truth: Integers) -> float:
+    """Dropping hard rows leaves accuracy as it is, and shows in the probabilities."""
+    classes = max(labels.max(), truth.max()) + 1
+    chances = np.zeros((len(test), classes))
+    if len(present := np.unique(labels)) == 1:
+        chances[:, present] = 1
+    else:
+        chances[:, present] = (
+            LogisticRegression(max_iter=500).fit(features, labels).predict_proba(test)
+        )
+    chances = (chances + 1e-6) / (chances + 1e-6).sum(axis=1, keepdims=True)
+    return float(log_loss(truth, chances, labels=np.arange(classes)))

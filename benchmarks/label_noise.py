@@ -12,16 +12,19 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from benchmarks import peer
 from benchmarks.cases import Case, cases
-from benchmarks.downstream import predict_with_each
+from benchmarks.downstream import logistic_log_loss, predict_with_each
 from benchmarks.markdown import print_table
+from benchmarks.spot_check import flags_after_answers
 from benchmarks.tables import TABLES
 from larp.arrays import Floats, Mask
 from larp.data.views import columns
 from larp.prefilters.committee import Committee
-from larp.prefilters.committee.observations import Observations
+from larp.prefilters.committee.observations import observe
 from larp.prefilters.committee.verdict import judge
+from larp.seeds import generator
 
 _OURS, _PEER, _PEER_ON_OURS = "larp", "cleanlab", "cleanlab on larp's probabilities"
+_CHECKED = "larp, after a spot check"
 
 
 def run(cache: Memory) -> None:
@@ -35,10 +38,11 @@ def run(cache: Memory) -> None:
     print_table("By table", _side_by_side(by_case, ["table"]))
     print_table("By noise", _side_by_side(by_case, ["noise"]))
     each = _side_by_side(by_case, ["table", "noise"])
-    is_lost = (each[f"F1, {_OURS}"] < each[f"F1, {_PEER}"]) | (
-        each[f"excess, {_OURS}"] > each[f"excess, {_PEER}"]
+    print_table("Every case", each)
+    is_lost = (each[f"F1, {_CHECKED}"] < each[f"F1, {_PEER}"]) | (
+        each[f"excess, {_CHECKED}"] > each[f"excess, {_PEER}"]
     )
-    print_table(f"Cases lost to cleanlab, of {len(each)}", each[is_lost])
+    print_table(f"Cases lost to cleanlab even after a spot check, of {len(each)}", each[is_lost])
 
 
 def _measure(case: Case, cache: Memory) -> Iterator[dict[str, object]]:
@@ -49,12 +53,13 @@ def _measure(case: Case, cache: Memory) -> Iterator[dict[str, object]]:
         fit = cache.cache(predict_with_each)
         predictions = fit(features[~dropped], labels[~dropped], test, case.seed)
         balanced = [balanced_accuracy_score(truth, learner) for learner in predictions]
-        return np.array([100 * np.mean(predictions != truth), 100 - 100 * np.mean(balanced)])
+        loss = cache.cache(logistic_log_loss)(features[~dropped], labels[~dropped], test, truth)
+        return np.array([100 * np.mean(predictions != truth), 100 - 100 * np.mean(balanced), loss])
 
     nothing = np.zeros(len(labels), dtype=bool)
     verdict = judge(
         case.train,
-        Observations(features),
+        observe(case.train, None, case.seed),
         nothing,
         Committee().threshold,
         case.seed,
@@ -63,13 +68,16 @@ def _measure(case: Case, cache: Memory) -> Iterator[dict[str, object]]:
     assert verdict.beliefs is not None
     flags = {
         _OURS: verdict.diagnosis.flagged,
+        _CHECKED: flags_after_answers(
+            verdict.diagnosis, case.wrong, generator(case.seed, "answers")
+        ),
         _PEER: cache.cache(peer.flag_with_boosting)(features, labels, case.seed),
         _PEER_ON_OURS: peer.flag_from_probabilities(verdict.beliefs, labels),
         "no filter": nothing,
     }
     oracle = errors(case.wrong)
     for name, dropped in flags.items():
-        excess, balanced_excess = errors(dropped) - oracle
+        excess, balanced_excess, excess_loss = errors(dropped) - oracle
         yield {
             "tables": "set aside" if TABLES[case.table].set_aside else "used in tuning",
             "table": case.table,
@@ -77,13 +85,13 @@ def _measure(case: Case, cache: Memory) -> Iterator[dict[str, object]]:
             "filter": name,
             "excess": excess,
             "balanced excess": balanced_excess,
+            "excess log loss": excess_loss,
             "F1": f1_score(case.wrong, dropped),
         }
 
 
 def _summary(by_case: pd.DataFrame) -> pd.DataFrame:
-    means = by_case.groupby("filter", sort=False).mean()
-    return means.assign(**{"larp's excess as a share": means["excess"][_OURS] / means["excess"]})
+    return by_case.groupby("filter", sort=False).mean()
 
 
 def _side_by_side(by_case: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -91,7 +99,7 @@ def _side_by_side(by_case: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             f"{measure}, {name}": means[measure].xs(name, level="filter")
-            for measure in means.columns
-            for name in (_OURS, _PEER)
+            for measure in ("excess", "F1")
+            for name in (_OURS, _CHECKED, _PEER)
         }
     )

@@ -11,7 +11,9 @@ from larp.errors import LarpError
 SECTIONS = {
     "ranking": "benchmarks.ranking:run",
     "tables": "benchmarks.label_noise:run",
-    "clean": "benchmarks.clean:run",
+    "overlap": "benchmarks.overlap:run",
+    "clean": "benchmarks.overlap:run_on_whole_tables",
+    "spot-check": "benchmarks.spot_check:run",
     "cifar10n": "benchmarks.human_noise:run",
     "shortcuts": "benchmarks.shortcuts:run",
     "speed": "benchmarks.speed:run",

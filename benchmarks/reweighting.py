@@ -75,9 +75,6 @@ def _weights(train: Dataset, features: Floats, seed: int) -> Iterator[tuple[str,
     flagged = Committee().score(train, None, seed).flagged
     assert flagged is not None
     yield "committee", 1.0 * ~flagged
-    state = Reweighting.prepare(
-        features, train.labels, len(train.classes), suspects=flagged, seed=seed
-    )
     yield "committee, weighted", state.solve().weights(~flagged)
 
 

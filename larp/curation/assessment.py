@@ -10,7 +10,7 @@ from larp.arrays import Floats, Integers, Mask
 from larp.curation.outlying_groups import MOST_VALUES, OutlyingGroup, find_outlying_groups
 from larp.curation.plan import Plan
 from larp.curation.same_rows import same_rows
-from larp.curation.spot_check.survey import recalibrate
+from larp.curation.spot_check.survey import heed
 from larp.data.copies import copy_numbers
 from larp.data.dataset import Dataset
 from larp.prefilters.base import Scores
@@ -19,7 +19,7 @@ from larp.study.candidates import OwnCut
 
 _CLEAR_MOVE = 0.3
 """How far past the threshold a row's score must go to undo the last version's decision."""
-_ANSWERS_TO_UNLOCK, _ANSWERS_FOR_A_GROUP, _BAD_SOURCE = 3, 5, 0.8
+_ANSWERS_FOR_A_GROUP, _BAD_SOURCE = 5, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ def _columns_with_few_values(plan: Plan) -> dict[str, pd.Series]:
 def _heed_answers(
     plan: Plan, diagnosis: Diagnosis, groups: list[OutlyingGroup]
 ) -> tuple[Diagnosis, list[OutlyingGroup]]:
-    """Answers can unlock flags or forbid them, among the rows that could have been drawn."""
+    """Answers speak for the rows that could have been drawn, and a group's for it alone."""
     check = plan.spot_check
     if check is None or not check.has_enough_answers or diagnosis.evidence == "unpredictable":
         return diagnosis, groups
@@ -114,17 +114,7 @@ def _heed_answers(
     apart = _in_any(groups, size)
     groups = [group for group in groups if not is_bad_source(group)]
     covered = np.isin(np.arange(size), positions) & ~_in_any(groups, size)
-    chances = recalibrate(diagnosis.suspicions, apart & ~covered, checked, wrong)
-    is_unlocked = wrong @ (covered & (chances > diagnosis.threshold))[checked] >= _ANSWERS_TO_UNLOCK
-    revised = replace(
-        diagnosis,
-        suspicions=np.where(covered, chances, diagnosis.suspicions),
-        disputed=diagnosis.disputed | diagnosis.suspected,
-        proven=diagnosis.proven | (covered & is_unlocked),
-        stated_rate=None,
-    )
-    is_found = revised.flagged.any() or np.nansum(check.wrong(cannot_tell=0)) > 0
-    return replace(revised, evidence="found" if is_found else "undecided"), groups
+    return heed(diagnosis, checked, wrong, covered, apart & ~covered), groups
 
 
 def _steadied(plan: Plan, scores: Scores, threshold: float, last: pd.DataFrame | None) -> Scores:

@@ -45,6 +45,8 @@ def gather_evidence(
     study = conclude(folds, {}, device, {"validation": plan.labels, "test": plan.labels})
     truth, outputs = folds[0].truth, np.array([fold.final_outputs() for fold in folds])
     judged = (outputs[:, :, 1], outputs[:, :, 2], truth.test, truth.test_groups)
+    groups = plan.source.dataset.groups
+    largest = int(np.bincount(groups[~np.isin(groups, truth.test_groups)], minlength=1).max())
     findings = (*_mistakes(plan, verdict), *verdict.assessment.scores.findings, *plan.suspects)
     result = CurationResult.model_validate(
         dict(study.result)
@@ -61,8 +63,8 @@ def gather_evidence(
             "noise": measure_noise(plan, verdict.assessment, verdict.table),
             "decision": _decision(plan, folds, recipe, verdict),
             "guarantees": {
-                "balanced-error": guarantee(*judged, balanced=True),
-                "error": guarantee(*judged, balanced=False),
+                "balanced-error": guarantee(*judged, balanced=True, largest_group=largest),
+                "error": guarantee(*judged, balanced=False, largest_group=largest),
             },
             "noise_corrected": _noise_corrected(plan, folds[0], outputs, verdict),
         }

@@ -102,19 +102,27 @@ def headline(result: StudyResult) -> Iterator[str]:
 
 def guarantees(result: CurationResult) -> Iterator[str]:
     rows = f"{result.data.rows['test']:,} held-out rows"
+    largest = max((each.largest_group or 1 for each in result.guarantees.values()), default=1)
+    unit = "groups" if largest > 1 else "rows"
     for risk, bounds in result.guarantees.items():
         name, claims = "plain error" if risk == "error" else risk.replace("-", " "), []
         if bounds.worst_risk is not None:
             claims.append(f"no learner's {name} is above {percent(_up(bounds.worst_risk, 3))}")
         if bounds.price is not None:
             claims.append(f"the price in {name} is at most {points(_up(bounds.price, 4))} points")
-        too_few = f"There are too few held-out rows in {'all' if risk == 'error' else 'some class'}"
+        too_few = f"There are too few held-out {unit} in "
+        too_few += "all" if risk == "error" else "some class"
         if not claims:
             yield f"{too_few} to guarantee anything about {name}."
             continue
         yield f"With 95% confidence, {', and '.join(claims)}."
         if bounds.price is None:
             yield f"{too_few} to bound the price in {name}."
+    if largest > 1:
+        yield (
+            f"This allows for groups or sets of copies of up to {largest:,} rows, and counts a "
+            "larger one as that many."
+        )
     if result.labels["test"] == "clean":
         yield f"This is about clean labels: those of {rows} that are trusted."
     else:

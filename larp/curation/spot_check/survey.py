@@ -4,7 +4,7 @@ A logistic fit turns each row's suspicion into its chance of being wrong. The an
 each weighted by the rows that it stands for, then remove that fit's bias.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,9 +13,11 @@ from scipy.special import expit, logit
 from scipy.stats import beta
 
 from larp.arrays import Floats, Integers, Mask
+from larp.prefilters.diagnosis import Diagnosis
 from larp.price.intervals import Estimate
 
 ROWS, FEWEST_ANSWERS = 100, 20
+_ANSWERS_TO_UNLOCK = 3
 _SCORES_TO_DRAW_BY = (0.03, 0.8)
 _DRAWS_FOR_A_GROUP, _MOST_DRAWS_FOR_GROUPS = 0.1, 0.3
 _SURPRISES = {True: 0.2, False: 1.0}
@@ -38,7 +40,25 @@ def draw(chances: Floats, rng: np.random.Generator) -> Integers:
     return np.argsort(rng.exponential(size=len(chances)) / chances)[:ROWS]
 
 
-def recalibrate(suspicions: Floats, apart: Mask, checked: Integers, wrong: Floats) -> Floats:
+def heed(
+    diagnosis: Diagnosis, checked: Integers, wrong: Floats, covered: Mask, apart: Mask
+) -> Diagnosis:
+    """Let the answers unlock flags among the `covered` rows, or forbid them."""
+    chances = _recalibrate(diagnosis.suspicions, apart, checked, wrong)
+    is_unlocked = wrong @ (covered & (chances > diagnosis.threshold))[checked] >= _ANSWERS_TO_UNLOCK
+    revised = replace(
+        diagnosis,
+        suspicions=np.where(covered, chances, diagnosis.suspicions),
+        disputed=diagnosis.disputed | diagnosis.suspected,
+        proven=diagnosis.proven | (covered & is_unlocked),
+        stated_rate=None,
+    )
+    return replace(
+        revised, evidence="found" if revised.flagged.any() or wrong.any() else "undecided"
+    )
+
+
+def _recalibrate(suspicions: Floats, apart: Mask, checked: Integers, wrong: Floats) -> Floats:
     """Each row's chance of being wrong, given the answers. Rows keep their order."""
     logits = logit(_LEAST_SUSPICION + (1 - 2 * _LEAST_SUSPICION) * suspicions)
     terms = np.column_stack([np.ones(len(logits)), logits * ~apart, apart])
@@ -74,7 +94,7 @@ class Survey:
         wrong: Floats,
         is_proven: bool,
     ) -> Self:
-        predicted = recalibrate(suspicions, apart, checked, wrong)
+        predicted = _recalibrate(suspicions, apart, checked, wrong)
         stands_for = 1 / _inclusion(chances, len(checked)) - 1
         return cls(predicted, stands_for, checked, wrong, _SURPRISES[is_proven])
 

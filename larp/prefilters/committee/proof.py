@@ -26,8 +26,9 @@ _LEAST_PREDICTION = 6
 """The same, for the features against the class shares alone."""
 _NOTICEABLE, _DOMINANT = 0.1, 1.5
 """Rates of wrong labels, as multiples of the overlap. Below the first, a floor is only outliers."""
-_MOST_OVERLAP_FOR_A_PATTERN = 0.2
-_PROOF_FOR_DOUBT, _NEARLY_ALL = 1.5, 0.9
+_LITTLE_OVERLAP = 0.2
+_PROOF_FOR_DOUBT, _OVER_HALF, _NEARLY_ALL = 1.5, 0.55, 0.9
+"""Shares of the committee's noise that must have been found, for the rest to be believed."""
 _MOST_DISCRETE_VALUES, _MOSTLY = 7, 0.8
 
 
@@ -63,7 +64,11 @@ def _bears_out(found: NoiseModel, opinions: Floats, beliefs: Floats) -> bool:
     """
     rows, pattern = found.rows, found.pattern
     doubt = 1 - _separation(_pooled(opinions, rows.likelihoods(pattern))) * _separation(beliefs)
-    needed = max(_PROOF_FOR_DOUBT * doubt, _NEARLY_ALL if rows.classes == 2 else 0)
+    needed = _PROOF_FOR_DOUBT * doubt
+    if rows.classes == 2:
+        needed = max(needed, _NEARLY_ALL)
+    elif found.overlap <= _LITTLE_OVERLAP:  # the doubt is then about a few rare classes
+        needed = min(needed, _OVER_HALF)
     return bool(found.wrong.mean() >= needed * rows.wrong(beliefs, pattern).mean())
 
 
@@ -90,7 +95,7 @@ def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
     even, patterned = clean.with_even_noise(), clean.with_patterned_noise()
     if (
         _beats(patterned, clean, even)
-        and patterned.overlap <= _MOST_OVERLAP_FOR_A_PATTERN
+        and patterned.overlap <= _LITTLE_OVERLAP
         and not _is_a_few_cells(calibrated, discrete)
         and (
             _outweighs_overlap(patterned, _DOMINANT)

@@ -29,7 +29,7 @@ class Verdict:
     judged: Mask
     """By class. The others are too small to learn, and their labels are taken as right."""
     beliefs: Floats | None = None
-    """P(true class | features), shaped (rows, judged classes), if asked for."""
+    """P(true class | features), shaped (rows, classes), if asked for and any was judged."""
 
 
 class _Hearing(NamedTuple):
@@ -68,7 +68,11 @@ def judge(
         proven=np.full(heard.sum(), floor > 0),
         disputed=hearing.disputed & ~trusted[heard],
     )
-    return Verdict(presumed_right.with_rows(heard, diagnosis), judged, hearing.beliefs)
+    beliefs = None
+    if hearing.beliefs is not None:
+        beliefs = np.eye(classes, dtype=np.float32)[data.labels]
+        beliefs[np.ix_(heard, judged)] = hearing.beliefs
+    return Verdict(presumed_right.with_rows(heard, diagnosis), judged, beliefs)
 
 
 def _folds(data: Dataset, rng: np.random.Generator) -> Integers:
