@@ -10,7 +10,7 @@ from larp.tasks.tracker import LAST_STEP, Tracker
 _RECENT_RUNS = 200
 _RELEASES = f"tags.{LAST_STEP} != ''"
 _FIXED_COLUMNS = ("attributes.`Run Name`", "attributes.`Created`")
-_HEADING = "Each step is a version. Without a spot check or a stated rate, noise is a floor"
+_HEADING = "By version. Unchecked noise is a floor"
 _LINES = (["noise"], ["share_dropped"], ["rows", "rows_kept"], ["worst_risk_shared"])
 
 
