@@ -22,6 +22,7 @@ import larp
 from larp import LarpError
 from larp.corruptions.label_noise import Flip
 from larp.curation.overrides import read_overrides
+from larp.curation.spot_check import SpotCheck
 from larp.release.manifest import Manifest
 from larp.release.private import Private
 from larp.release.versions import Release
@@ -37,8 +38,13 @@ MARKUP = "<img src=x onerror=alert(1)>"
 NAMES = np.array(["=1+1", f"{MARKUP}.pc.hardware", f"{MARKUP}.pc.software"])
 NOTE = "<b>private</b> " + "and rather long, " * 20 + "to its end"
 NOISY = Flip(rate=0.2).corrupt(toys.table(600), np.random.default_rng(1)).rows
-QUICK = {"learners": ["knn"], "prefilters": ["loss"], "folds": 2, "workers": 1}
-SETTINGS = QUICK | {"id": "case", "cuts": [0.1, 0.2, 0.6], "drop": 0.2}
+QUICK = {"learners": ["knn"], "folds": 2, "workers": 1}
+SETTINGS = QUICK | {
+    "id": "case",
+    "ignore": ["note", "folder"],
+    "cuts": [0.1, 0.2, 0.6],
+    "drop": 0.2,
+}
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +53,7 @@ def original(tmp_path_factory, prefect_url):
     folder = tmp_path_factory.mktemp("review")
     table = pd.concat([NOISY.table.assign(label=NAMES[NOISY.labels]), toys.table(50, seed=1).table])
     table = table.assign(case=[f"{row:05}" for row in range(650)], note=NOTE)
+    table["folder"] = "scans/" + table.label + "/" + table.case
     table.to_csv(folder / "cases.csv", index=False)
     return larp.curate(folder / "cases.csv", out=folder / "r", **SETTINGS).folder
 
@@ -66,6 +73,12 @@ def overrides(release):
     path = release.with_name("release-review") / "overrides.csv"
     path.parent.mkdir()
     return path
+
+
+@pytest.fixture
+def spot_check(original, overrides):
+    shutil.copytree(original.with_name("r-review"), overrides.parent, dirs_exist_ok=True)
+    return overrides.with_name("spot-check.csv")
 
 
 @pytest.fixture(scope="module")
@@ -371,10 +384,74 @@ def test_the_page_shows_the_numbers_of_the_releases_files(release, open_tab):
         tally, line = decision.by_class[name], page.locator(".tables tr").filter(has_text=name)
         assert line.locator("td").last.inner_text() == f"{tally.kept / tally.rows:.1%}"
     assert "lose most" not in page.inner_text(".cut")
-    press(page, "ArrowRight")
+    press(page, "ArrowRight", "ArrowRight")
     assert "These classes lose most of their training rows" in page.inner_text(".cut")
+    assert "It drops rows that nothing shows to be wrong" in page.inner_text(".cut")
     press(page, "4")
     assert "18.5%" in page.inner_text(".publish")
+
+
+def test_the_spot_check_is_asked_blind_and_gives_the_next_versions_interval(
+    release, original, spot_check, open_tab
+):
+    drawn, truth = pd.read_csv(spot_check).row, toys.table(600)
+    page, fetched = open_tab(release), []
+    page.on("response", lambda answer: "/spot-check/" in answer.url and fetched.append(answer))
+    press(page, "b")
+    cells = dict(zip(*(page.locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
+    assert float(cells["y"]) == truth.table.y[drawn[0]]
+    assert "not shown: folder" in page.inner_text(".question")
+    for text in (page.inner_text(".question"), fetched[0].text()):
+        assert not any(hint in text for hint in (*NAMES, f"{drawn[0]:05}", "score", "position"))
+
+    answers = NAMES[truth.labels[drawn[:30]]].tolist()
+    keys = [str(sorted(NAMES).index(name) + 1) for name in answers]
+    press(page, "ArrowRight", "-", "ArrowLeft", keys[0], "?", *keys[2:19])
+    assert "The first estimate comes after 20 answers" in page.inner_text(".standing")
+    press(page, keys[19])
+    assert page.locator(".estimate").count() == 1
+
+    sheet = pd.read_csv(spot_check, dtype=str).assign(checked_by="the lab")
+    sheet.loc[20:28, "true_label"] = answers[20:29]
+    sheet.to_csv(spot_check, sep=";", index=False)
+    expect(page.locator(".standing")).to_contain_text("29 of 100 answered")
+    press(page, *["ArrowRight"] * 12, keys[29])
+    answers[1] = "?"
+    assert SpotCheck.read(spot_check).answers == dict(enumerate(answers))
+    assert spot_check.read_text().count("the lab") == 100
+    interval = page.inner_text(".estimate b")
+    page.click("nav >> text=Publish")
+    expect(page.locator(".publish")).to_contain_text("1 change since version 1")
+    assert not spot_check.with_name("overrides.csv").exists()
+
+    noise = larp.curate(original.with_name("cases.csv"), out=release, update=True, **SETTINGS).noise
+    expect(page.locator(".publish")).to_contain_text(f"checked 30 rows: {interval} of the input")
+    shown = [float(bound) / 100 for bound in interval.removesuffix("%").split(" to ")]
+    assert shown == pytest.approx([noise.low, noise.high], abs=0.001)
+    assert "This version has all your decisions" in page.inner_text(".publish")
+
+
+def test_many_classes_are_typed_and_a_row_that_has_gone_cannot_be_told(
+    release, overrides, open_tab
+):
+    rows = Desk(release).rows[:12].assign(suspicion=0.1, apart=False, chance=1 / 12)
+    rows["class"] = [f"kind {letter}" for letter in "abcdefghijkl"]
+    file = overrides.with_name("spot-check.csv")
+    check = SpotCheck.draw(file, rows, True, np.random.default_rng(0))
+    check.rows.loc[check.drawn[1], "content"] = "gone"
+    check.write()
+    result = release / "result.json"
+    result.write_text(result.read_text().replace('"found"', '"undecided"'))
+
+    page = open_tab(release)
+    page.click("text=Start the spot check")
+    settle(page)
+    page.keyboard.type("kind g", delay=20)
+    press(page, "Enter")
+    assert "This row has left the input" in page.inner_text(".question")
+    press(page, "-", "?", "Escape")
+    expect(page.locator(".closeup")).to_be_visible()
+    assert SpotCheck.read(file).answers == {0: "kind g", 1: "?"}
 
 
 CUT_SHORT_OR_OFF_SCREEN = """(css) => [...document.querySelectorAll(css)].filter((each) => {
@@ -390,8 +467,8 @@ def test_long_names_and_long_text_fit_a_small_window(release, open_tab):
         press(page, "1")
         fitting = "main, .stage, .claims .chip, .labels, .passage, .bar span"
         assert page.evaluate(CUT_SHORT_OR_OFF_SCREEN, fitting) == []
-        assert page.inner_text(".own .passage") == NOTE
-        assert page.locator(".own .passage").bounding_box()["width"] > width / 2
+        assert page.locator(".own .passage").first.inner_text() == NOTE
+        assert page.locator(".own .passage").first.bounding_box()["width"] > width / 2
         assert page.locator(".texts .passage").first.bounding_box()["width"] > 280
         press(page, "2")
         assert page.evaluate(CUT_SHORT_OR_OFF_SCREEN, "main, .stage, .about b, .members b") == []
@@ -500,6 +577,13 @@ def test_a_large_photo_among_small_ones_opens_large_and_can_be_magnified(tmp_pat
     page.set_viewport_size({"width": 1024, "height": 768})
     press(page, "Escape", "2")
     assert page.evaluate(CUT_SHORT_OR_OFF_SCREEN, ".about b") == []
+
+    rows = Desk(release).rows[7:8].assign(suspicion=0.1, apart=False, chance=1.0)
+    file = tmp_path / "release-review/spot-check.csv"
+    SpotCheck.draw(file, rows, True, np.random.default_rng(0)).write()
+    press(page, "b")
+    expect(image := page.locator(".question img")).to_have_js_property("naturalWidth", 960)
+    assert image.get_attribute("src").endswith("/pictures/0?side=960")
 
     with api_of(release) as api:
         paths = ("thumbnails/7", "pictures/0?side=960", "pictures/65?side=960")

@@ -172,14 +172,14 @@ def _is_same_id(own: str, saved: str) -> bool:
 def _with_class_name(override: Override, own: str, classes: Sequence[str]) -> Override:
     if not override.new_label:
         return override
-    if (name := _class_named(override.new_label, classes)) is None:
+    if (name := class_named(override.new_label, classes)) is None:
         refusal = unknown_name("class", override.new_label, classes)
         raise LarpError(f"{override.place or f'The override for id {override.id!r}'}: {refusal}")
     update = {"decision": "keep", "new_label": ""} if name == own else {"new_label": name}
     return override.model_copy(update=update)
 
 
-def _class_named(text: str, classes: Sequence[str]) -> str | None:
+def class_named(text: str, classes: Sequence[str]) -> str | None:
     """A spreadsheet may have turned true into TRUE, +1 into 1, or 02 into 2."""
     if text in classes:
         return text

@@ -16,11 +16,14 @@ from larp.curation.decisions import Verdict
 from larp.curation.overrides import Override
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
+from larp.data.files.leaks import find_leaks
+from larp.data.files.names import match_column
 from larp.release.originals import Originals
 from larp.reweighting import Reweighting
 from larp.study.trial import Trial
 
 _MOST_COLUMNS = 200
+_TELLTALE_SAMPLE, _NEARLY_ALWAYS = 2000, 0.95
 _ORIGINALS = "originals"
 
 
@@ -33,6 +36,8 @@ class Facts(BaseModel, frozen=True):
     """Those that the release has applied, by row."""
     cut: float | None
     """The share that an override fixed."""
+    telltales: list[str] = []
+    """Shown columns that give the label away, which the spot check hides."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +64,14 @@ class Dossier:
     ) -> Self:
         ids, files = plan.decidable.ids, plan.source.image_files
         cuts, kept_by = measure_cuts(plan, folds, recipe, verdict)
+        shown = _shown(plan)
         facts = Facts(
             config=plan.asked.anchored(),
             classes=list(plan.decidable.classes),
             cuts=cuts,
             overrides=dict(plan.overrides.applied),
             cut=plan.overrides.cut,
+            telltales=_telltales(shown, plan),
         )
         rows = pd.DataFrame({"row": ids, "file": [str(files[row]) for row in ids] if files else ""})
         rows["cuts"] = (
@@ -72,7 +79,7 @@ class Dossier:
         )
         is_embedded = plan.decidable.modality == "images" and not files
         embedded = Originals(plan.source, plan.decidable) if is_embedded else None
-        return cls(facts, rows, _shown(plan), graph, embedded)
+        return cls(facts, rows, shown, graph, embedded)
 
     def save(self, folder: Path) -> None:
         (folder / "facts.json").write_text(self.facts.model_dump_json(), encoding="utf-8")
@@ -103,8 +110,28 @@ def _shown(plan: Plan) -> pd.DataFrame | Images:
     source, rows = plan.source, plan.decidable
     if rows.modality == "images":
         return rows.joined(source.trusted).images if source.trusted else rows.images
-    unshown = {source.label_column, plan.config.id}
+    unshown = {source.label_column, match_column(plan.config.id or "", source.column_names)}
     names = [name for name in source.column_names if name not in unshown][:_MOST_COLUMNS]
     cells = pd.DataFrame({name: source.column(name) for name in names}).iloc[rows.ids]
     trusted = [source.trusted.table.astype("str")] if source.trusted else []
     return pd.concat([cells, *trusted], ignore_index=True)[names].fillna("")
+
+
+def _telltales(shown: pd.DataFrame | Images, plan: Plan) -> list[str]:
+    """Of the columns that are not features: copies of the label, and paths that hold it."""
+    if not isinstance(shown, pd.DataFrame):
+        return []
+    rows = plan.decidable
+    sample = np.random.default_rng(0).permutation(len(rows))[:_TELLTALE_SAMPLE]
+    cells = shown.iloc[sample].drop(columns=rows.table.columns, errors="ignore")
+    labels = pd.Series(np.array(rows.classes)[rows.labels[sample]], cells.index)
+    leaks = find_leaks(cells, labels, plan.source.label_column)
+
+    def spells_it_out(column: pd.Series) -> bool:
+        own, anothers = (
+            np.mean([name in cell for name, cell in zip(names, column, strict=True)])
+            for names in (labels, labels[::-1])
+        )
+        return bool(own >= _NEARLY_ALWAYS > anothers)
+
+    return [name for name in cells.columns if name in leaks or spells_it_out(cells[name])]

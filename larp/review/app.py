@@ -12,6 +12,7 @@ from larp.curation.overrides import Override
 from larp.errors import LarpError
 from larp.review import rows, summary
 from larp.review.actions import Action
+from larp.review.answers import Answer
 from larp.review.clusters import Place
 from larp.review.desk import Desk
 from larp.review.pictures import picture, thumbnail
@@ -19,6 +20,7 @@ from larp.review.session import Session, Tab
 
 Zoom = Annotated[tuple[Place, ...], Body(embed=True)]
 Share = Annotated[float | None, Body(ge=0, lt=1)]
+Side = Annotated[int, Query(ge=1, le=8192)]
 TabName = Annotated[str, Header(alias="X-Tab")]
 
 _STATIC = {file.name: file for file in Path(__file__).with_name("static").iterdir()}
@@ -29,12 +31,17 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_LONGEST_SIDE = 8192
 
 
 def create_app(session: Session) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    for routes in (_row_routes, _decision_routes, _graph_routes, _release_routes):
+    for routes in (
+        _row_routes,
+        _decision_routes,
+        _graph_routes,
+        _spot_check_routes,
+        _release_routes,
+    ):
         app.include_router(routes(session), prefix="/api/{release}")
 
     @app.get("/api/about")
@@ -84,9 +91,7 @@ def _row_routes(session: Session) -> APIRouter:
         return _image(thumbnail(session.desk_for(release), position), "image/png")
 
     @routes.get("/pictures/{position}")
-    def large(
-        release: str, position: int, side: Annotated[int, Query(ge=1, le=_LONGEST_SIDE)]
-    ) -> Response:
+    def large(release: str, position: int, side: Side) -> Response:
         return _image(*picture(session.desk_for(release), position, side))
 
     return routes
@@ -157,6 +162,42 @@ def _graph_routes(session: Session) -> APIRouter:
     ) -> Response:
         with session.using(release) as desk:
             return _json(session.tabs[tab].solution(desk).members(zoom, place, count))
+
+    return routes
+
+
+def _spot_check_routes(session: Session) -> APIRouter:
+    routes = APIRouter(prefix="/spot-check")
+
+    def drawn(release: str, draw: str, turn: int) -> tuple[Desk, int]:
+        with session.using(release) as desk:
+            if (position := desk.answers.position(draw, turn)) is None:
+                raise HTTPException(404)
+            return desk, position
+
+    @routes.get("")
+    def standing(release: str) -> Response:
+        with session.using(release) as desk:
+            return _json(desk.answers.summary())
+
+    @routes.post("")
+    def answer(release: str, given: Answer, tab: TabName = "") -> Response:
+        with session.using(release) as desk:
+            desk.answers.save(given)
+            return _json(_outcome(desk, session.tabs[tab], []))
+
+    @routes.get("/{draw}/rows/{turn}")
+    def question(release: str, draw: str, turn: int) -> Response:
+        with session.using(release) as desk:
+            return _json(rows.blind(desk, desk.answers.position(draw, turn)))
+
+    @routes.get("/{draw}/thumbnails/{turn}")
+    def small(release: str, draw: str, turn: int) -> Response:
+        return _image(thumbnail(*drawn(release, draw, turn)), "image/png")
+
+    @routes.get("/{draw}/pictures/{turn}")
+    def large(release: str, draw: str, turn: int, side: Side) -> Response:
+        return _image(*picture(*drawn(release, draw, turn), side))
 
     return routes
 

@@ -8,18 +8,20 @@ import numpy as np
 
 from larp.arrays import Mask
 from larp.curation.config import CurateConfig
+from larp.curation.decisions import REFUTED
 from larp.curation.journal import CUT, Edit, cut_at
 from larp.curation.matching import Matches, locate
 from larp.curation.overrides import Override
 from larp.curation.weights import marked, steps_of
 from larp.errors import LarpError, unknown_name
+from larp.release.manifest import answers_digest
 from larp.release.private import Private
 from larp.release.versions import Release, latest_release
 from larp.review.actions import Action
+from larp.review.answers import Answers
+from larp.review.edited_file import CHANGED_ELSEWHERE
 from larp.review.ledger import Ledger
 from larp.reweighting import Reweighting
-
-_CHANGED_ELSEWHERE = "has just been changed in another tab, or in the file. Look again first."
 
 
 class Desk:
@@ -43,6 +45,7 @@ class Desk:
         """Of all the input's rows, those that cannot be decided too."""
         self.rows = verdict.iloc[dossier.rows.row].reset_index(drop=True)
         self.ledger = Ledger(self.config.overrides_file, verdict)
+        self.answers = Answers(self.config.spot_check_file, self.rows)
 
     @property
     def config(self) -> CurateConfig:
@@ -72,6 +75,10 @@ class Desk:
         if cut is None or self.dossier.facts.cuts[cut].is_chosen:
             return (self.rows.keep | self.rows.score.isna()).to_numpy()
         return (self.dossier.rows.cuts > cut).to_numpy()
+
+    def count_filtered(self, cut: int | None) -> int:
+        """As a release counts them: without the rows that the spot check found wrong."""
+        return int((~self.filter_keeps(cut) & (self.rows.reason != REFUTED)).sum())
 
     def keeps(self, cut: int | None) -> Mask:
         """What stays at that cut, with the decisions so far."""
@@ -103,18 +110,19 @@ class Desk:
     def fix_cut(self, share: float | None, seen: float | None) -> list[Edit]:
         with self.ledger.writing():
             if seen != self.ledger.matches.cut:
-                raise LarpError(f"The cut {_CHANGED_ELSEWHERE}")
+                raise LarpError(f"The cut {CHANGED_ELSEWHERE}")
             return self.ledger.record({CUT: cut_at(share)})
 
     def count_unpublished(self) -> int:
-        """The rows, and the cut, of which something else has been said since this version."""
+        """What has changed since this version: each row, the cut, and the spot check as one."""
         now, then = self.ledger.matches, self.dossier.facts
 
         def effects(overrides: Mapping[int, Override]) -> set[tuple[int, object]]:
             return {(row, each.effect) for row, each in overrides.items() if any(each.effect)}
 
         rows = {row for row, _ in effects(now.applied) ^ effects(then.overrides)}
-        return len(rows) + (now.cut != then.cut)
+        has_new_answers = answers_digest(self.answers.check) != self.release.manifest.answers
+        return len(rows) + (now.cut != then.cut) + has_new_answers
 
     def _check(self, action: Action) -> None:
         if not all(0 <= position < len(self.rows) for position in action.positions):
@@ -125,7 +133,7 @@ class Desk:
             raise LarpError("Only a validation row has a weight to raise or lower. Promote it.")
         rows = self.rows.row.iloc[action.positions]
         if action.seen and action.seen != [self.ledger.override(row).effect for row in rows]:
-            raise LarpError(f"{'That row' if len(rows) == 1 else 'A row'} {_CHANGED_ELSEWHERE}")
+            raise LarpError(f"{'That row' if len(rows) == 1 else 'A row'} {CHANGED_ELSEWHERE}")
 
     def _try_on_graph(self, said: Mapping[int, Override], action: Action) -> None:
         """The graph refuses to lose its last validation row, or to take steps with no room."""

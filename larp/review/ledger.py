@@ -1,43 +1,35 @@
 """The overrides while a person works on them: always as they are on disk."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
 from larp.curation.journal import CUT, Edit, Journal, said_of, subjects
 from larp.curation.matching import Matches
 from larp.curation.overrides import Override, OverridesFile
 from larp.curation.sheet import Sheet
 from larp.errors import LarpError
-from larp.home import state_folder
-from larp.store import digest
+from larp.review.edited_file import EditedFile
 
 
 class OvertakenError(LarpError):
     """An edit can never be undone, since its row or its line has changed."""
 
 
-class Ledger:
+class Ledger(EditedFile):
     """The file is read again whenever something else has changed it, so we overwrite no line."""
 
     def __init__(self, path: Path, identities: pd.DataFrame) -> None:
-        self.path, self._identities = path, identities
-        self._lock = FileLock(state_folder("locks") / digest(str(path.resolve())))
+        super().__init__(path, Journal.beside(path))
+        self._identities = identities
         self._file, self._matches = OverridesFile(Sheet(path), []), Matches()
         self._journal = Journal()
         self._lost: dict[int, Override] = {}
         self._read_at = ""
         self._twins = set(identities.index[identities.duplicated(["id", "content"], keep=False)])
         """Rows that are there twice, id and all. A line about one may land on the other."""
-
-    @property
-    def revision(self) -> str:
-        """It changes whenever the file or its journal does."""
-        return " ".join(map(_stamp, (self.path, Journal.beside(self.path))))
 
     @property
     def matches(self) -> Matches:
@@ -64,15 +56,6 @@ class Ledger:
             return said
         own = {name: self._identities[name].iat[row] for name in ("id", "content")}
         return said.model_copy(update=own)
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """No other page can write meanwhile, so what is checked within still holds when saved."""
-        try:
-            with self._lock:
-                yield
-        except OSError as error:
-            raise LarpError(f"Not saved. Cannot write {self.path}: {error.strerror}.") from error
 
     def record(self, said: Mapping[int, Override]) -> list[Edit]:
         """Save what is said of some rows, or of the cut. Return what `undo` needs."""
@@ -164,11 +147,3 @@ class Ledger:
             self._matches = Matches.find(self._file.overrides, self._identities)
             self._lost = self._journal.lost(self._matches, self._identities)
             self._read_at = revision
-
-
-def _stamp(path: Path) -> str:
-    try:
-        stat = path.stat()
-    except OSError:
-        return "none"
-    return f"{stat.st_ino}-{stat.st_mtime_ns}-{stat.st_size}"

@@ -14,6 +14,7 @@ from larp.review.desk import Desk
 from larp.reweighting import queue
 
 _NEIGHBOURS_OF_A_ROW, _NEIGHBOURS_OF_AN_IMAGE = 6, 8
+_TOLD = ["id", "content", "keep", "score", "reason", "suggested_label", "flagged", "doubtful"]
 _NOT_FLAGGED = "not flagged"
 
 
@@ -44,7 +45,7 @@ def describe(desk: Desk, positions: Iterable[int], columns: int = 6) -> list[dic
     """Each row with its first few cells, if it is a table's."""
     positions, shown = list(positions), desk.dossier.shown
     own = [position for position in positions if position < len(desk.rows)]
-    lines = desk.rows.iloc[own][["id", "content", "keep", "score", "reason", "suggested_label"]]
+    lines = desk.rows.iloc[own].filter(_TOLD)
     verdicts = dict(zip(own, lines.to_dict("records"), strict=True))
     cells: list[list[str]] = [[] for _ in positions]
     if isinstance(shown, pd.DataFrame):
@@ -87,6 +88,20 @@ def close_up(desk: Desk, position: int) -> dict[str, Any]:
     if not row["trusted"]:
         row["rank"] = 1 + int((desk.rows.score > row["score"]).sum())
     return {"row": row, "neighbours": neighbours}
+
+
+def blind(desk: Desk, position: int | None) -> dict[str, Any]:
+    """A row's cells alone, for the spot check. It has no position if it has left the input."""
+    shown, hidden = desk.dossier.shown, desk.dossier.facts.telltales
+    cells: dict[Any, str] = {}
+    if position is not None and isinstance(shown, pd.DataFrame):
+        cells = shown.iloc[position].drop(hidden).to_dict()
+    return {
+        "is_gone": position is None,
+        "columns": list(cells),
+        "cells": list(cells.values()),
+        "hidden": hidden,
+    }
 
 
 def check_position(desk: Desk, position: int) -> None:

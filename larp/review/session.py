@@ -76,7 +76,7 @@ class Session:
         self._turn_to_latest()
         return {
             "release": self.desk.release.manifest.release_id,
-            "revision": self.desk.ledger.revision,
+            "revision": f"{self.desk.ledger.revision} {self.desk.answers.revision}",
             "is_publishing": is_publishing,
             "failure": self._error,
         }

@@ -20,7 +20,7 @@ _MOST_LINES = 100
 
 def about(desk: Desk) -> dict[str, Any]:
     """All that no decision changes."""
-    shown = desk.dossier.shown
+    shown, noise = desk.dossier.shown, desk.result.noise
     return {
         "release": desk.release.manifest.release_id,
         "name": desk.result.data.name,
@@ -30,6 +30,7 @@ def about(desk: Desk) -> dict[str, Any]:
         "rows": desk.result.decision.rows,
         "scored": int(desk.rows.score.count()),
         "filtered": desk.result.decision.filtered,
+        "is_unsettled": bool(noise and noise.evidence != "found" and noise.estimate is None),
         "labels": desk.labels,
         "reasons": reasons(desk).value_counts().index.tolist(),
         "columns": list(shown) if isinstance(shown, pd.DataFrame) else None,
@@ -51,6 +52,7 @@ def progress(desk: Desk) -> dict[str, Any]:
         "unapplied": sum(why != SUPERSEDED for _, why in matches.unapplied),
         "lapsed": len(matches.lapsed),
         "lost": len(desk.ledger.lost),
+        "spot_check": desk.answers.progress(),
     }
 
 
@@ -79,7 +81,7 @@ def cuts(desk: Desk) -> dict[str, Any]:
     def described(at: int, cut: MeasuredCut) -> dict[str, Any]:
         kept = np.bincount(labels[desk.keeps(at)], minlength=len(sizes))
         return cut.model_dump() | {
-            "drops": int((~desk.filter_keeps(at)).sum()),
+            "drops": desk.count_filtered(at),
             "stay": int(kept.sum() + desk.verdict.keep[desk.verdict.is_test].sum()),
             "kept": (kept + tests)[present].tolist(),
         }
@@ -98,5 +100,5 @@ def _rows_dropped_at(desk: Desk, share: float) -> int:
     """A measured cut's share is rounded, so its own count is used."""
     measured = [at for at, each in enumerate(desk.dossier.facts.cuts) if each.share == share]
     if measured or share == desk.dossier.facts.cut:
-        return int((~desk.filter_keeps(next(iter(measured), None))).sum())
+        return desk.count_filtered(next(iter(measured), None))
     return rows_within(share, int(desk.rows.score.count()))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from larp.arrays import Floats, Integers, Mask
-from larp.curation.matching import _class_named as class_named
+from larp.curation.matching import class_named
 from larp.curation.same_rows import same_rows
 from larp.curation.sheet import Line, Sheet
 from larp.curation.spot_check.survey import FEWEST_ANSWERS, Survey, draw

@@ -19,5 +19,7 @@ export async function ask(path, body) {
 export const about = await ask("about");
 export const get = (path) => ask(`${about.release}/${path}`);
 export const post = (path, body = {}) => ask(`${about.release}/${path}`, body);
-export const pictureOf = (position, side) =>
-  `/api/${about.release}/${side ? `pictures/${position}?side=${side}` : `thumbnails/${position}`}`;
+
+/** The spot check's rows go by their turns, `within` its draw. */
+export const pictureOf = ({ position, within = "" }, side) =>
+  `/api/${about.release}/${within}${side ? `pictures/${position}?side=${side}` : `thumbnails/${position}`}`;

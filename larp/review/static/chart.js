@@ -10,9 +10,9 @@ const MOST_TICKS = 5;
 
 export const colourOf = (learner) => COLOURS[learner % COLOURS.length];
 
-function ticks(values) {
+export function ticks(values) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const step = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2].find((each) => (high - low) / each <= MOST_TICKS);
+  const step = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5].find((each) => (high - low) / each <= MOST_TICKS);
   const first = Math.floor(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 2 }, (_, at) => (first + at) * step);
 }

@@ -22,8 +22,8 @@ export async function load(position) {
     if (known.size >= MOST_REMEMBERED) known.clear();
     const found = await get(`rows/${position}`);
     // Holding the images keeps them decoded.
-    const large = hasPictures && original(position, LARGE_SIDE);
-    const small = hasPictures ? found.neighbours.map((row) => original(row.position, SMALL_SIDE, "low")) : [];
+    const large = hasPictures && original(found.row, LARGE_SIDE);
+    const small = hasPictures ? found.neighbours.map((row) => original(row, SMALL_SIDE, "low")) : [];
     known.set(position, { ...found, small, large });
   }
   return known.get(position);
@@ -71,6 +71,8 @@ function fate(row) {
   return [
     row.lapsed && h("li.warning", `Not applied: ${gist(row.lapsed)}. Either the row has changed since, or the line was copied.`),
     h("li", h("b", `This version ${verb} it. `), row.reason && sentence(row.reason)),
+    row.flagged && h("li", "There is evidence that its label is wrong."),
+    row.doubtful && h("li", "The models disagree with its label, but it may just be a hard row."),
     row.score !== null && h("li", { title: `Its score is ${row.score.toPrecision(3)}.` }, ranking()),
   ];
 }

@@ -1,5 +1,6 @@
 // A command is {key, label, run}, and perhaps how its key is `shown`. A key and a button share it.
-// One that `repeats` runs again on the second click of a double click.
+// One that `repeats` runs again on the second click of a double click. One that `accepts` other keys
+// is given the key.
 
 import { h } from "./dom.js";
 import { report } from "./toast.js";
@@ -23,6 +24,9 @@ export function inTurn(run) {
 
 export const keyCap = (command) => h("kbd", command.shown ?? command.key.toUpperCase());
 
+export const commandFor = (key, commands) =>
+  commands.find((each) => each.key === key || each.also === key || each.accepts?.(key));
+
 export function button(command, { kind = "plain", label = command.label, disabled = false } = {}) {
   const onclick = (event) => {
     if (event.detail) event.currentTarget.blur(); // or a later Enter would press it again
@@ -36,12 +40,12 @@ export function button(command, { kind = "plain", label = command.label, disable
 export function listen(commands) {
   document.addEventListener("keydown", (event) => {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const command = commands().find((each) => each.key === key || each.also === key);
+    const command = commandFor(key, commands());
     const isShortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
     if (!command || isShortcut || belongsToControl(event)) return;
     event.preventDefault();
     // A key that is held down may move, but must not decide rows unseen.
-    if (!event.repeat || key.startsWith("Arrow")) inTurn(command.run);
+    if (!event.repeat || key.startsWith("Arrow")) inTurn(() => command.run(event.key));
   });
 }
 

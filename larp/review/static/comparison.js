@@ -11,7 +11,7 @@ export function comparison(row, neighbours) {
   const columns = [...about.columns.keys()];
   const [long, short] = [columns.filter(isLong), columns.filter((at) => !isLong(at))];
   return [
-    long.length > 0 && h("section.card.own", passages(row, long)),
+    long.length > 0 && h("section.card.own", passages(named(row, long))),
     short.length > 0 && grid(row, neighbours, short),
     long.length > 0 && h("section", h("h2", "The text of its nearest rows. Click one to read it all"),
       h("div.texts", neighbours.map((each) => excerpt(row, each, long)))),
@@ -19,13 +19,22 @@ export function comparison(row, neighbours) {
 }
 
 const orBlank = (text) => text || h("i.quiet", "blank");
-const passages = (row, columns) => columns.map((at) => [h("h2", about.columns[at]), h("p.passage", orBlank(row.cells[at]))]);
+const named = (row, columns) => columns.map((at) => [about.columns[at], row.cells[at]]);
+const passages = (cells) => cells.map(([name, text]) => [h("h2", name), h("p.passage", orBlank(text))]);
+
+/** A row by itself. */
+export function ownCells(names, texts) {
+  const cells = names.map((name, at) => [name, texts[at]]);
+  const { long, short } = Object.groupBy(cells, ([, text]) => (text.length > LONGEST_SHORT_CELL ? "long" : "short"));
+  const entry = ([name, text]) => h("div", h("dt", breakable(name)), h("dd", orBlank(text)));
+  return [short && h("dl.card", short.map(entry)), long && h("section.card.own", passages(long))];
+}
 
 function excerpt(row, neighbour, columns) {
   const onclick = (event) => event.currentTarget.classList.toggle("clipped");
   return h("div.card.clipped", { onclick },
     h("p.name", neighbourLabel(row, neighbour), h("small", nameOf(neighbour))),
-    columns.length > 1 ? passages(neighbour, columns) : h("p.passage", orBlank(neighbour.cells[columns[0]])));
+    columns.length > 1 ? passages(named(neighbour, columns)) : h("p.passage", orBlank(neighbour.cells[columns[0]])));
 }
 
 function grid(row, neighbours, columns) {

@@ -72,6 +72,7 @@ function draw() {
     h("p.news",
       cut.is_chosen && "This version has this cut. ",
       ofInput(cut.drops) !== ofScored && `It drops ${ofScored} of the ${commas(about.scored)} rows that the filter judges. `,
+      cut.is_beyond_evidence && h("span.warning", "It drops rows that nothing shows to be wrong. "),
       cut.veto && h("span.warning", `This cut harms ${cut.veto}. `),
       depleted(cut),
       progress.cut !== null && h("b", `Your choice for the next version is ${ofInput(progress.cut_drops)}.`)),

@@ -48,5 +48,6 @@ export async function decide(kind, rows, label) {
 
 export const undo = () => save("undo");
 export const fixCut = (share) => save("cut", { share, seen: progress.cut });
+export const answer = (given) => save("spot-check", given);
 export const renewAll = () => save("renew-all");
 export const settleLost = (restore) => save("lost", { restore });

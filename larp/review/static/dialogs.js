@@ -21,12 +21,13 @@ function matching(options, typed) {
 }
 
 /** Resolves to one of the options, or to null if the person thinks better of it. */
-export function pick(title, options, first) {
+export function pick(title, options, first, typed = "") {
   const ordered = options.includes(first) ? [...new Set([first, ...options])] : options;
   const input = h("input", { placeholder: `${title}…`, "aria-label": title, spellcheck: "false" });
   const list = h("ul", { role: "listbox" });
   const dialog = h("dialog.picker", input, list);
-  let [found, cursor] = [ordered, 0];
+  input.value = typed;
+  let [found, cursor] = [typed ? matching(ordered, typed) : ordered, 0];
 
   return new Promise((resolve) => {
     const choose = (option) => {

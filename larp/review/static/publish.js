@@ -33,6 +33,7 @@ async function publish() {
 function decisions() {
   const { keep = 0, drop = 0, relabel = 0 } = progress.decisions;
   const counts = { kept: keep, dropped: drop, relabelled: relabel, promoted: progress.promoted, "raised or lowered": progress.steered };
+  if (progress.spot_check) counts["spot-checked"] = progress.spot_check.checked;
   const count = ([name, rows]) => h("div", h("b", commas(rows)), h("small", name));
   const disabled = state.is_publishing || !about.has_input;
   return h("section.card",

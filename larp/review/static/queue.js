@@ -150,10 +150,12 @@ function drawList() {
   list.children[work.cursor]?.scrollIntoView({ block: "nearest" });
 }
 
+const standing = (row) => (!row.keep ? "filtered out" : row.flagged ? "flagged" : row.doubtful && "doubtful");
+
 function entry(row, at) {
   const onclick = () => inTurn(() => (work.goTo(row), draw()));
   return h(`li${flag("current", at === work.cursor)}`, { onclick },
     thumbnails.get(row.position),
     h("div", labels(row),
-      h("p", h("small.cells", [row.id, ...row.cells].join(" · ")), badges(row), !row.decision && !row.keep && h("small", "filtered out"))));
+      h("p", h("small.cells", [row.id, ...row.cells].join(" · ")), badges(row), !row.decision && h("small", standing(row)))));
 }

@@ -4,7 +4,7 @@ import { about, pictureOf } from "./api.js";
 import { flag, h } from "./dom.js";
 import { percent, signed } from "./words.js";
 
-const LARGEST_BLOCKY_SIDE = 16;
+const [LARGEST_BLOCKY_SIDE, LARGEST_SMALL_SIDE] = [16, 64];
 
 export const hasPictures = about.columns === null;
 export const labelOf = (row) => row.new_label || row.label;
@@ -19,18 +19,20 @@ export const chip = (label, kind = "plain") => h(`span.chip.${kind}`, breakable(
 
 /** What the learners saw. */
 export function picture(position) {
-  return h("img.picture", { src: pictureOf(position), alt: "", loading: "lazy", onload: sharpenIfTiny });
+  return h("img.picture", { src: pictureOf({ position }), alt: "", loading: "lazy", onload: noteSize });
 }
 
 /** The row's own image, at up to this size. A large file takes a moment, so the small one stands in. */
-export function original(position, side, fetchpriority = "auto") {
-  const onload = (event) => (sharpenIfTiny(event), (event.target.style.backgroundImage = ""));
-  const style = { backgroundImage: `url(${pictureOf(position)})` };
-  return h("img.picture", { src: pictureOf(position, side), alt: "", fetchpriority, style, onload });
+export function original(row, side, fetchpriority = "auto") {
+  const onload = (event) => (noteSize(event), (event.target.style.backgroundImage = ""));
+  const style = { backgroundImage: `url(${pictureOf(row)})` };
+  return h("img.picture", { src: pictureOf(row, side), alt: "", fetchpriority, style, onload });
 }
 
-function sharpenIfTiny({ target }) {
-  target.classList.toggle("blocky", Math.max(target.naturalWidth, target.naturalHeight) <= LARGEST_BLOCKY_SIDE);
+function noteSize({ target }) {
+  const side = Math.max(target.naturalWidth, target.naturalHeight);
+  target.classList.toggle("blocky", side <= LARGEST_BLOCKY_SIDE);
+  target.classList.toggle("small", side <= LARGEST_SMALL_SIDE);
 }
 
 /** The label, and the one that a person gave or else the one that is suggested. */

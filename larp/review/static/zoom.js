@@ -7,8 +7,8 @@ import { h } from "./dom.js";
 const LONGEST_SIDE = 8192;
 const [STEP, MOST_ZOOM] = [1.5, 32];
 
-export function magnify({ position }) {
-  const image = h("img", { src: pictureOf(position, LONGEST_SIDE), alt: "", draggable: "false" });
+export function magnify(row) {
+  const image = h("img", { src: pictureOf(row, LONGEST_SIDE), alt: "", draggable: "false" });
   const frame = h("div.frame", { tabindex: 0 }, image);
   const hint = h("small");
   const dialog = h("dialog.zoom", frame, h("div.toolbar", hint, h("span.spring"),
