@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from joblib import Parallel, delayed
 
 import larp
 from benchmarks.markdown import print_table
+from benchmarks.overlap import sample_of
 from benchmarks.studies import scratch_home
-from benchmarks.tables import TABLES
+from benchmarks.tables import REAL_TABLES, TABLES
 from larp.arrays import Array
 from larp.corruptions.label_noise import Flip
 from larp.data.dataset import Dataset
@@ -90,6 +92,16 @@ def _retrain(name: str, train: Dataset, test: Dataset) -> Array:
     return next(predict_from_subsets(estimator, X, train.labels, everything, queries))
 
 
+def measure_untouched(folder: Path) -> None:
+    dropped = {}
+    for name in REAL_TABLES:
+        rows = sample_of(name)
+        table = rows.table.rename(columns=str).assign(label=np.array(rows.classes)[rows.labels])
+        result = larp.curate(table, label="label", exact_labels=True, out=folder / f"real {name}")
+        dropped[name] = {"rows": len(rows), "dropped": result.decision.dropped}
+    print_table("Real tables as they are", pd.DataFrame(dropped).T.rename_axis("table"))
+
+
 def measure_scale(folder: Path, rows: int = 200_000) -> None:
     """Time the whole command on a new home, and watch the memory of all its processes."""
     mixed_table(rows).to_csv(folder / "large.csv", index=False)
@@ -129,16 +141,15 @@ def mixed_table(rows: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.curation", description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}, scale (default: all)")
-    cases = parser.parse_args().cases or [*CASES, "scale"]
-    if unknown := set(cases) - {*CASES, "scale"}:
+    measures = {case: partial(measure, case) for case in CASES}
+    measures |= {"untouched": measure_untouched, "scale": measure_scale}
+    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(measures)} (default: all)")
+    cases = parser.parse_args().cases or list(measures)
+    if unknown := set(cases) - set(measures):
         parser.error(f"unknown case: {', '.join(sorted(unknown))}")
     with scratch_home() as folder:
         for case in cases:
-            if case == "scale":
-                measure_scale(folder)
-            else:
-                measure(case, folder)
+            measures[case](folder)
 
 
 if __name__ == "__main__":

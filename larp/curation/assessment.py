@@ -79,7 +79,7 @@ def _spare_groups(
     rows, rate = plan.undecided, plan.config.noise_rate
     everything = np.ones(len(rows), dtype=bool)
     stated = diagnosis if rate is None else diagnosis.at_rate(rate, everything)
-    groups = find_outlying_groups(stated, _columns_with_few_values(plan))
+    groups = find_outlying_groups(stated, rows, _columns_with_few_values(plan))
     others = ~_in_any(groups, len(rows))
     if groups and diagnosis.evidence == "found":
         again = score(rows.take(others)).diagnosis
