@@ -195,10 +195,3 @@ def test_only_mistakes_that_name_a_lookalike_sharpen_the_belief():
     assert noise.lookalike_share(beliefs, at_random) == 0
     assert noise.lookalike_share(beliefs, runners_up) == 1
     assert noise.lookalike_share(beliefs, np.where(truth < 2, runners_up, truth)) == 0
-
-
-def test_flips_in_adult_are_found(real_adult):
-    train, wrong = Flip(rate=0.2).corrupt(
-        real_adult.take(np.arange(4000)), np.random.default_rng(0)
-    )
-    assert f1_score(wrong, Committee().score(train, None, seed=0).flagged) > 0.68

@@ -17,6 +17,7 @@ from larp.corruptions import CORRUPTIONS
 from larp.curation.result import Noise
 from larp.release.private import Private
 from larp.release.versions import Release, all_releases, latest_release
+from larp.review.desk import Desk
 from larp.study.result import IncompleteRun
 from larp.tasks import release_records
 from larp.tasks.tracker import Tracker
@@ -85,6 +86,7 @@ def held(folder, prefect_url):
         "report": private.report,
         "latest": latest.manifest.version,
         "latest can be reviewed": Private.of(latest.manifest).dossier() is not None,
+        "under review": Desk(failure.result.folder),
         "prefect": in_prefect["state"],
         "mlflow": [logged("export.csv curated, version 5"), logged("reviews, all versions")],
         "steps": line("version"),
@@ -103,6 +105,11 @@ def test_a_version_above_its_limit_is_held_back_and_the_alert_says_so(held):
     assert held["report"].exists()
     assert (held["latest"], held["latest can be reviewed"]) == (4, True)
     assert held["steps"] == [(version, version) for version in (1, 2, 3, 4)]
+
+
+def test_a_held_version_can_be_reviewed_with_the_releases_own_overrides(held, folder):
+    assert held["under review"].result.version == 5
+    assert held["under review"].config.overrides_file == folder / "reviews-review/overrides.csv"
 
 
 def test_later_runs_of_that_input_fail_alike_even_if_they_give_no_limit(held):

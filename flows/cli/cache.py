@@ -22,10 +22,10 @@ app.command(cache)
 def show_cache() -> None:
     from rich.filesize import decimal
 
-    from larp.home import PARTS, file_sizes, state_folder
+    from larp.home import PARTS, file_sizes, state_path
     from larp.release.inventory import private_copies
 
-    print(state_folder())
+    print(state_path())
     for part, title in PARTS.items():
         sizes = file_sizes(part)
         files = "file" if len(sizes) == 1 else "files"

@@ -89,8 +89,8 @@ def name_groups(plan: Plan, assessment: Assessment) -> Iterator[str]:
         kind = "" if group.looks_like is None else plan.undecided.classes[group.looks_like]
         yield (
             f"Of the {group.rows.sum():,} rows where {group.column!r} is {group.value!r}"
-            f"{kind and f' and which look like {kind!r}'}, the models disagree with {group.rate:.0%}, "
-            f"against {group.usual_rate:.0%} of similar rows. That is either a bad source or a "
-            "group with a rule of its own, so its rows are not flagged. The spot check asks about "
-            "some of them."
+            f"{kind and f' and which look like {kind!r}'}, the models disagree with "
+            f"{group.rate:.0%}, against {group.usual_rate:.0%} of similar rows. That is either a "
+            "bad source or a group with a rule of its own, so its rows are not flagged. The spot "
+            "check asks about some of them."
         )

@@ -12,7 +12,7 @@ import pooch
 from filelock import FileLock
 
 from larp.errors import LarpError
-from larp.home import state_folder
+from larp.home import state_folder, state_path
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def read_members(archive: Original, checksums: Mapping[str, str]) -> Sequence[by
 def search(*names: str) -> Iterator[Path]:
     """Yield every file of these names in `LARP_DATA` and the downloads, whatever it holds."""
     listed = filter(None, os.environ.get("LARP_DATA", "").split(os.pathsep))
-    for folder in (*map(Path, listed), state_folder("datasets")):
+    for folder in (*map(Path, listed), state_path("datasets")):
         for name in names:
             yield from filter(Path.is_file, sorted(folder.expanduser().rglob(name)))
 

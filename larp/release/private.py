@@ -11,10 +11,12 @@ import pandas as pd
 from pydantic import BaseModel
 
 from larp.errors import LarpError
-from larp.home import state_folder
+from larp.home import state_folder, state_path
 from larp.release.dossier import Dossier
 from larp.release.manifest import Manifest
 from larp.store import replacing
+
+_PLACE = "private", "v1"
 
 
 class Place(BaseModel, frozen=True):
@@ -40,7 +42,7 @@ class Private:
 
     @classmethod
     def all(cls) -> list[Self]:
-        return [cls(folder) for folder in _root().iterdir() if folder.is_dir()]
+        return [cls(folder) for folder in _root().glob("*") if folder.is_dir()]
 
     @property
     def release_id(self) -> str:
@@ -75,6 +77,7 @@ class Private:
         return Place()
 
     def write_place(self, place: Place) -> None:
+        state_folder(*_PLACE)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         with replacing(self._place) as draft:
             draft.write_text(place.model_dump_json(), encoding="utf-8")
@@ -92,7 +95,7 @@ class Private:
         """Remember where the release is, since it may have been moved."""
         folders, release = self.known_folders(), release.resolve()
         if self.folder.exists() and release not in folders:
-            with suppress(OSError):  # A home that cannot be written to can still be read.
+            with suppress(OSError, LarpError):  # A read-only home can still be read.
                 self.write_place(Place(folders=[*folders, release]))
 
     def belongs_to(self, release: Path) -> bool:
@@ -126,4 +129,4 @@ class Private:
 
 
 def _root() -> Path:
-    return state_folder("private", "v1")
+    return state_path(*_PLACE)

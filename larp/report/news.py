@@ -22,11 +22,11 @@ def noise_news(noise: Noise) -> Iterator[str]:
             outcome = "measure the noise" if noise.evidence == "found" else "settle it"
             yield f"A spot check of up to {ROWS} rows would {outcome}."
         return
-    wrong = _between(noise.low, noise.high)
+    wrong = between(noise.low, noise.high)
     if noise.release_low is not None and noise.release_high is not None:
         yield (
             f"The curator checked {noise.checked:,} rows: {wrong} of the input was wrong, and "
-            f"{_between(noise.release_low, noise.release_high)} of this release (95% intervals)."
+            f"{between(noise.release_low, noise.release_high)} of this release (95% intervals)."
         )
     else:
         yield (
@@ -35,7 +35,7 @@ def noise_news(noise: Noise) -> Iterator[str]:
         )
 
 
-def _between(low: float, high: float) -> str:
+def between(low: float, high: float) -> str:
     """Rounded outwards, so that it stays an interval."""
     return (
         f"{math.floor(round(1000 * low, 6)) / 10:g} to {math.ceil(round(1000 * high, 6)) / 10:g}%"

@@ -163,12 +163,14 @@ def _decision(result: CurationResult) -> Iterator[str]:
         yield f"{set_aside:,} could not be used."
     if decision.filtered:
         name, best = max(result.learners.items(), key=lambda item: item[1].gain.mean)
-        share, before = percent(decision.filtered / decision.rows), percent(best.unfiltered)
-        yield (
-            f"The filter drops {decision.filtered:,} ({share}). "
-            f"That helps {name} most, taking its {risk_name(result)} from {before} "
-            f"to {percent(best.shared)}{_unless_clear(best.gain)}."
-        )
+        yield f"The filter drops {decision.filtered:,} ({percent(decision.filtered / decision.rows)})."
+        if best.gain.mean > 0:
+            yield (
+                f"That helps {name} most, taking its {risk_name(result)} from "
+                f"{percent(best.unfiltered)} to {percent(best.shared)}{_unless_clear(best.gain)}."
+            )
+        else:
+            yield "That helps no learner."
     elif decision.limit and decision.limit.unlimited_dropped:
         yield "The filter drops none."
     elif result.noise and not result.noise.flagged:

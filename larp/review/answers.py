@@ -11,7 +11,7 @@ from larp.curation.spot_check import CANNOT_TELL, NO_CLASS, SpotCheck
 from larp.curation.spot_check.survey import FEWEST_ANSWERS
 from larp.errors import LarpError, unknown_name
 from larp.price.intervals import Estimate
-from larp.report.news import _between as between
+from larp.report.news import between
 from larp.review.edited_file import CHANGED_ELSEWHERE, EditedFile
 from larp.store import digest
 

@@ -152,5 +152,4 @@ class Desk:
 
 def _latest(folder: Path) -> Release:
     """The first version's folder may have been deleted."""
-    found = latest_release(folder) or Release.read(folder)
-    return latest_release(found.out) or found
+    return (latest_release(folder) or Release.read(folder)).newest()

@@ -12,7 +12,6 @@ from typing import Any, TypeAlias
 from larp.curation.config import CurateConfig
 from larp.curation.journal import Edit
 from larp.errors import LarpError
-from larp.release.versions import latest_release
 from larp.review.clusters import Solution
 from larp.review.desk import Desk
 from larp.review.ledger import OvertakenError
@@ -99,6 +98,6 @@ class Session:
 
     def _turn_to_latest(self) -> None:
         with self._turning:
-            out, shown = self.desk.release.out, self.desk.release.manifest.release_id
-            if (latest := latest_release(out)) and latest.manifest.release_id != shown:
-                self._last_desk, self.desk = self.desk, Desk(out)
+            shown = self.desk.release
+            if (newest := shown.newest()).manifest.release_id != shown.manifest.release_id:
+                self._last_desk, self.desk = self.desk, Desk(newest.folder)

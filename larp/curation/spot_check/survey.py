@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq, minimize
+from scipy.sparse import csr_array, eye_array, hstack
 from scipy.special import expit, logit
 from scipy.stats import beta
 
@@ -22,7 +23,8 @@ _SCORES_TO_DRAW_BY = (0.03, 0.8)
 _DRAWS_FOR_A_GROUP, _MOST_DRAWS_FOR_GROUPS = 0.1, 0.3
 _SURPRISES = {True: 0.2, False: 1.0}
 """Wrong answers that the interval allows for beyond those seen, by whether scores are proven."""
-_PRIOR, _PRIOR_SPREADS = np.array([0.0, 1.0, 0.0]), np.array([1.5, 0.5, 3.0])
+_PRIOR, _SPREADS, _LABEL_SPREAD = np.array([0.0, 1.0, 0.0]), np.array([1.5, 0.5, 3.0]), 0.7
+"""Of the intercept, of the slope on a suspicion's logit, and of being set apart."""
 _LEAST_SUSPICION, _LEAST_SLOPE = 0.003, 0.1
 
 
@@ -44,7 +46,7 @@ def heed(
     diagnosis: Diagnosis, checked: Integers, wrong: Floats, covered: Mask, apart: Mask
 ) -> Diagnosis:
     """Let the answers unlock flags among the `covered` rows, or forbid them."""
-    chances = _recalibrate(diagnosis.suspicions, apart, checked, wrong)
+    chances = _recalibrate(diagnosis.suspicions, apart, checked, wrong, diagnosis.labels)
     is_unlocked = wrong @ (covered & (chances > diagnosis.threshold))[checked] >= _ANSWERS_TO_UNLOCK
     revised = replace(
         diagnosis,
@@ -58,19 +60,28 @@ def heed(
     )
 
 
-def _recalibrate(suspicions: Floats, apart: Mask, checked: Integers, wrong: Floats) -> Floats:
-    """Each row's chance of being wrong, given the answers. Rows keep their order."""
+def _recalibrate(
+    suspicions: Floats,
+    apart: Mask,
+    checked: Integers,
+    wrong: Floats,
+    labels: Integers | None = None,
+) -> Floats:
+    """Each row's chance of being wrong. People err more with some `labels` than with others."""
     logits = logit(_LEAST_SUSPICION + (1 - 2 * _LEAST_SUSPICION) * suspicions)
-    terms = np.column_stack([np.ones(len(logits)), logits * ~apart, apart])
-    seen = terms[checked]
+    terms = csr_array(np.column_stack([np.ones(len(logits)), logits * ~apart, apart]))
+    if labels is not None:
+        terms = csr_array(hstack([terms, csr_array(eye_array(labels.max() + 1))[labels]]))
+    seen, extra = terms[checked].toarray(), (0, terms.shape[1] - len(_PRIOR))
+    prior, spreads = np.pad(_PRIOR, extra), np.pad(_SPREADS, extra, constant_values=_LABEL_SPREAD)
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-        odds, drift = seen @ weights, (weights - _PRIOR) / _PRIOR_SPREADS
+        odds, drift = seen @ weights, (weights - prior) / spreads
         loss = np.sum(np.logaddexp(0, odds) - wrong * odds) + drift @ drift / 2
-        return float(loss), seen.T @ (expit(odds) - wrong) + drift / _PRIOR_SPREADS
+        return float(loss), seen.T @ (expit(odds) - wrong) + drift / spreads
 
-    bounds = [(-np.inf, np.inf), (_LEAST_SLOPE, np.inf), (-np.inf, np.inf)]
-    best = minimize(loss_and_gradient, _PRIOR, jac=True, method="L-BFGS-B", bounds=bounds)
+    bounds = [(_LEAST_SLOPE if slope else -np.inf, np.inf) for slope in prior]
+    best = minimize(loss_and_gradient, prior, jac=True, method="L-BFGS-B", bounds=bounds)
     return np.asarray(expit(terms @ best.x))
 
 
