@@ -76,16 +76,14 @@ def _spare_groups(
     plan: Plan, diagnosis: Diagnosis, score: Callable[[Dataset], Scores]
 ) -> tuple[Diagnosis, list[OutlyingGroup]]:
     """A group may have been all the evidence, so the other rows are judged again without it."""
-    rows, rate = plan.undecided, plan.config.noise_rate
-    everything = np.ones(len(rows), dtype=bool)
-    stated = diagnosis if rate is None else diagnosis.at_rate(rate, everything)
-    groups = find_outlying_groups(stated, rows, _columns_with_few_values(plan))
+    rows = plan.undecided
+    groups = find_outlying_groups(diagnosis, rows, _columns_with_few_values(plan))
+    if not groups or not diagnosis.proven.any():
+        return diagnosis, groups
     others = ~_in_any(groups, len(rows))
-    if groups and diagnosis.evidence == "found":
-        again = score(rows.take(others)).diagnosis
-        assert again is not None
-        diagnosis = replace(diagnosis, proven=~everything).with_rows(others, again)
-    return (diagnosis if rate is None else diagnosis.at_rate(rate, others)), groups
+    again = score(rows.take(others)).diagnosis
+    assert again is not None
+    return replace(diagnosis, proven=others).with_rows(others, again), groups
 
 
 def _columns_with_few_values(plan: Plan) -> dict[str, pd.Series]:

@@ -18,7 +18,8 @@ from larp.data.embedding import can_load_backbones, is_tiny
 from larp.data.files import Source, read_source
 from larp.data.splits import assign_folds, hold_out
 from larp.errors import LarpError
-from larp.prefilters.base import Finding
+from larp.prefilters.base import Finding, Prefilter
+from larp.prefilters.chain import Chain
 from larp.prefilters.committee import Committee
 from larp.prefilters.reference import Oracle
 from larp.prefilters.shortcut import ShortcutFinder
@@ -200,4 +201,13 @@ def _design(config: CurateConfig, source: Source, default_prefilter: str) -> Des
     if source.trusted is None and design.needing_trusted:
         needy = design.needing_trusted[0]
         raise LarpError(f"{needy!r} needs trusted rows. Give them to --trusted.")
-    return replace(design, limit=config.limit or None)
+    prefilters = {name: _told(each, config.noise_rate) for name, each in design.prefilters.items()}
+    return replace(design, prefilters=prefilters, limit=config.limit or None)
+
+
+def _told(prefilter: Prefilter, noise_rate: float | None) -> Prefilter:
+    if noise_rate is None:
+        return prefilter
+    *earlier, last = prefilter.parts()
+    last = last.model_copy(update={"noise_rate": noise_rate})
+    return Chain(stages=(*earlier, last)) if earlier else last

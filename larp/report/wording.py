@@ -163,7 +163,8 @@ def _decision(result: CurationResult) -> Iterator[str]:
         yield f"{set_aside:,} could not be used."
     if decision.filtered:
         name, best = max(result.learners.items(), key=lambda item: item[1].gain.mean)
-        yield f"The filter drops {decision.filtered:,} ({percent(decision.filtered / decision.rows)})."
+        share = percent(decision.filtered / decision.rows)
+        yield f"The filter drops {decision.filtered:,} ({share})."
         if best.gain.mean > 0:
             yield (
                 f"That helps {name} most, taking its {risk_name(result)} from "

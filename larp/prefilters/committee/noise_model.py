@@ -14,7 +14,7 @@ from larp.prefilters.committee.rows import Rows
 
 _MIXING_STRENGTH = 20
 _MOST_CLASSES_TO_MIX = 100
-_MOST_REDRAWN = 0.8
+MOST_REDRAWN = 0.8
 _STEPS = 80
 _LEAST_CHANCE = 1e-6
 
@@ -62,13 +62,12 @@ class NoiseModel:
         return cls(opinions, rows, pattern, _prior(opinions))._refit((0, 0), (0, 0))
 
     def with_even_noise(self) -> Self:
-        return self._refit((0, _MOST_REDRAWN), (0, 0), start=(0.2, 0))
+        return self._refit((0, MOST_REDRAWN), (0, 0), start=(0.2, 0))
 
     def with_patterned_noise(self) -> Self:
-        return self._refit((0, _MOST_REDRAWN), (0, 1), start=(0.02, 0.8))
+        return self._refit((0, MOST_REDRAWN), (0, 1), start=(0.02, 0.8))
 
-    def with_noise_of(self, other: Self) -> Self:
-        even, patterned = other.parameters.noise.tolist()
+    def with_noise(self, even: float, patterned: float) -> Self:
         return self._refit((even, even), (patterned, patterned), start=(even, patterned))
 
     def believe(self, opinions: Floats) -> Floats:

@@ -42,11 +42,8 @@ class Committee(Prefilter):
         self, rows: Dataset, seen: Observations, trusted: Mask, seed: int
     ) -> tuple[Diagnosis, list[str]]:
         """Judge these rows, of which some are trusted, and say what could not be seen."""
-        verdict = judge(rows, seen, trusted, self.threshold, seed)
-        diagnosis = verdict.diagnosis
-        if self.noise_rate is not None:
-            diagnosis = diagnosis.at_rate(self.noise_rate, ~trusted)
-        return diagnosis, list(_remarks(rows, verdict.judged, seen))
+        verdict = judge(rows, seen, trusted, self.threshold, seed, self.noise_rate)
+        return verdict.diagnosis, list(_remarks(rows, verdict.judged, seen))
 
 
 def _remarks(rows: Dataset, judged: Mask, seen: Observations) -> Iterator[str]:

@@ -14,7 +14,7 @@ from scipy.stats import rankdata
 
 from larp.arrays import Floats
 from larp.prefilters.committee.discriminants import LinearDiscriminant
-from larp.prefilters.committee.noise_model import NoiseModel
+from larp.prefilters.committee.noise_model import MOST_REDRAWN, NoiseModel
 from larp.prefilters.committee.pooling import Pool
 from larp.prefilters.committee.rows import Rows
 from larp.prefilters.diagnosis import Evidence
@@ -26,7 +26,7 @@ _LEAST_PREDICTION = 6
 """The same, for the features against the class shares alone."""
 _NOTICEABLE, _DOMINANT = 0.1, 1.5
 """Rates of wrong labels, as multiples of the overlap. Below the first, a floor is only outliers."""
-_LITTLE_OVERLAP = 0.2
+_LITTLE_OVERLAP, _MOST_UNEVEN = 0.2, 4
 _PROOF_FOR_DOUBT, _OVER_HALF, _NEARLY_ALL = 1.5, 0.55, 0.9
 """Shares of the committee's noise that must have been found, for the rest to be believed."""
 _MOST_DISCRETE_VALUES, _MOSTLY = 7, 0.8
@@ -38,10 +38,12 @@ class Proof:
     floor: float = 0
     """The share of the labels that are plainly wrong."""
     partial: NoiseModel | None = None
-    """The noise that was found, if that is too little to bear out all that the committee sees."""
+    """The noise that is known, if that is too little to bear out all that the committee sees."""
 
 
-def prove(opinions: Floats, sample: Rows, pattern: Floats, beliefs: Floats) -> Proof:
+def prove(
+    opinions: Floats, sample: Rows, pattern: Floats, beliefs: Floats, stated: float | None
+) -> Proof:
     """The committee ended with these `beliefs`, and sees the labels as moved by this `pattern`."""
     some = rows_to_test(sample)
     opinions, rows = np.ascontiguousarray(opinions[..., some]), sample.take(some)
@@ -49,11 +51,20 @@ def prove(opinions: Floats, sample: Rows, pattern: Floats, beliefs: Floats) -> P
     rows = replace(rows, trusted=rows.trusted & np.isin(rows.labels, rows.labels[~rows.trusted]))
     if _prediction(opinions, rows) < _LEAST_PREDICTION:
         return Proof("unpredictable")
-    found = _find_noise(NoiseModel.without_noise(opinions, rows, pattern))
+    calibrated, beliefs = NoiseModel.without_noise(opinions, rows, pattern), beliefs[:, some]
+    found = _find_noise(calibrated)
     if found is None or not plainly_wrong(found.wrong):
-        return Proof("undecided")
-    is_borne_out = _bears_out(found, opinions, beliefs[:, some])
+        return Proof("undecided", 0, _at_rate(calibrated, beliefs, stated) if stated else None)
+    is_borne_out = _bears_out(found, opinions, beliefs)
     return Proof("found", plainly_wrong(found.wrong), None if is_borne_out else found)
+
+
+def _at_rate(clean: NoiseModel, beliefs: Floats, rate: float) -> NoiseModel:
+    """A person has said how many labels are wrong, but not whether they follow a pattern."""
+    classes, suspected = clean.rows.classes, clean.rows.wrong(beliefs, clean.pattern).mean()
+    even = clean.with_noise(min(rate * classes / (classes - 1), MOST_REDRAWN), 0)
+    patterned = clean.with_noise(0, rate / max(rate, suspected))
+    return max(even, patterned, key=lambda each: each.log_posterior)
 
 
 def _bears_out(found: NoiseModel, opinions: Floats, beliefs: Floats) -> bool:
@@ -86,8 +97,9 @@ def rows_to_test(sample: Rows) -> slice:
 def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
     """Hard rows seldom leave one floor in all of three or more classes, so that is proof enough.
 
-    A floor between two classes, or in a pattern, is common in honest data. It counts if it makes
-    most of the mistakes, or if it also beats a model that may be as unsure as the members are.
+    A floor between two classes, in a pattern, or under rare labels alone is common in honest data.
+    It counts if it makes most of the mistakes, or if it also beats a model that may be as unsure
+    as the members are.
     """
     rows, discrete = calibrated.rows, _discrete_opinions(calibrated.rows)
     ranked = np.concatenate([_as_bell_curves(calibrated.beliefs)[None], discrete])
@@ -104,7 +116,7 @@ def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
     ):
         return patterned
     if _beats(even, clean) and (
-        rows.classes > 2
+        (rows.classes > 2 and _is_shared_by_all_labels(even))
         or _outweighs_overlap(even, _DOMINANT)
         or _beats(calibrated.with_even_noise(), calibrated)
     ):
@@ -125,6 +137,13 @@ def _beats(noisy: NoiseModel, *rivals: NoiseModel) -> bool:
 
 def _outweighs_overlap(model: NoiseModel, times: float) -> bool:
     return bool(model.wrong.mean() >= times * model.overlap)
+
+
+def _is_shared_by_all_labels(model: NoiseModel) -> bool:
+    """A rare class that turns up anywhere would pass for noise, and be flagged nearly whole."""
+    labels = model.rows.labels[~model.rows.trusted]
+    by_label = np.bincount(labels, model.wrong) / np.bincount(labels).clip(min=1)
+    return bool(by_label.max() <= _MOST_UNEVEN * model.wrong.mean())
 
 
 def _as_bell_curves(beliefs: Floats) -> Floats:

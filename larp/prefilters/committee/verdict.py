@@ -45,6 +45,7 @@ def judge(
     trusted: Mask,
     threshold: float,
     seed: int,
+    noise_rate: float | None = None,
     keep_beliefs: bool = False,
 ) -> Verdict:
     rng, classes = generator("committee", seed), len(data.classes)
@@ -56,7 +57,7 @@ def judge(
     if not (heard & ~trusted).any():
         return Verdict(presumed_right, judged)
     with one_thread():
-        proof, hearing = _try(rows.restrict(judged), rng, keep_beliefs)
+        proof, hearing = _examine(rows.restrict(judged), noise_rate, rng, keep_beliefs)
     floor = min(proof.floor, plainly_wrong(hearing.wrong[~trusted[heard]]))
     diagnosis = Diagnosis(
         evidence="undecided" if proof.evidence == "found" and not floor else proof.evidence,
@@ -72,7 +73,10 @@ def judge(
     if hearing.beliefs is not None:
         beliefs = np.eye(classes, dtype=np.float32)[data.labels]
         beliefs[np.ix_(heard, judged)] = hearing.beliefs
-    return Verdict(presumed_right.with_rows(heard, diagnosis), judged, beliefs)
+    diagnosis = presumed_right.with_rows(heard, diagnosis)
+    if noise_rate is not None:
+        diagnosis = diagnosis.at_rate(noise_rate, ~trusted)
+    return Verdict(diagnosis, judged, beliefs)
 
 
 def _folds(data: Dataset, rng: np.random.Generator) -> Integers:
@@ -81,13 +85,15 @@ def _folds(data: Dataset, rng: np.random.Generator) -> Integers:
     return groups if groups.max() < _FOLDS else assign_folds(data, _FOLDS, rng)
 
 
-def _try(rows: Rows, rng: np.random.Generator, keep_beliefs: bool) -> tuple[Proof, _Hearing]:
+def _examine(
+    rows: Rows, noise_rate: float | None, rng: np.random.Generator, keep_beliefs: bool
+) -> tuple[Proof, _Hearing]:
     sample = rows.sample(rng)
     first_opinions, panel, consensus, beliefs = deliberate(sample, rng)
     hearing = _hear(rows, panel, consensus.beliefs, consensus.transitions, keep_beliefs)
     if consensus.is_pinned:
         return Proof("found", plainly_wrong(hearing.wrong[~rows.trusted])), hearing
-    proof = prove(first_opinions, sample, consensus.transitions, beliefs)
+    proof = prove(first_opinions, sample, consensus.transitions, beliefs, noise_rate)
     if proof.partial is None:
         return proof, hearing
 
@@ -97,7 +103,7 @@ def _try(rows: Rows, rng: np.random.Generator, keep_beliefs: bool) -> tuple[Proo
         sample.add_outside_opinion(panel.teach(sample.one_hot()))[..., some]
     )
     clean = NoiseModel.without_noise(opinions, proof.partial.rows, consensus.transitions)
-    model = clean.with_noise_of(proof.partial)
+    model = clean.with_noise(*proof.partial.parameters.noise.tolist())
     cautious = _hear(rows, panel, model.believe, model.transitions, keep_beliefs)
     return proof, cautious._replace(wrong=np.maximum(cautious.wrong, UNPROVEN * hearing.wrong))
 
