@@ -23,6 +23,7 @@ from larp import LarpError
 from larp.corruptions.label_noise import Flip
 from larp.curation.overrides import read_overrides
 from larp.curation.spot_check import SpotCheck
+from larp.release.holding import accept
 from larp.release.manifest import Manifest
 from larp.release.private import Private
 from larp.release.versions import Release
@@ -293,6 +294,21 @@ def test_after_an_update_the_page_keeps_its_place_and_renews_what_lapsed(
     assert sorted(each.id for each in applied) == sorted(ids[:2]) == sorted(said(overrides))
 
 
+def test_a_held_version_says_so_until_it_is_accepted(release, overrides, open_tab):
+    held = release.rename(overrides.with_name("held-0123abcd"))
+    overrides.with_name("holding.json").write_text('{"limits": {"dropped": 0.01}}')
+    page = open_tab(release)
+    expect(page.locator(".title")).to_contain_text("version 1, held back")
+    press(page, "4")
+    for text in ("above its limit of 0.01", f"larp accept {held}", "Make version 1 again"):
+        expect(page.locator(".publish")).to_contain_text(text)
+
+    accept(release)
+    expect(page.locator(".publish")).to_contain_text("Publish version 2")
+    assert "held back" not in page.inner_text("body")
+    assert page.inner_text(".publish code") == str(release)
+
+
 def test_a_file_that_cannot_be_read_is_named_with_its_line_until_it_is_mended(
     release, overrides, open_tab
 ):
@@ -540,6 +556,10 @@ def test_a_failed_publication_is_reported_and_the_review_goes_on(release):
     session.publish()
     assert session.state()["failure"] == "No room beside release."
     assert not session.state()["is_publishing"]
+
+    later = Manifest.read(release).model_copy(update={"version": 2})
+    later.write(shutil.copytree(release, release.with_name("release-v2")))
+    assert session.state()["failure"] is None
 
 
 def test_a_release_from_another_home_cannot_be_reviewed(release, tmp_path, monkeypatch):

@@ -29,6 +29,12 @@ def given(files: ReadOptions | None) -> dict[str, Any]:
     return files.model_dump(exclude_unset=True) if files else {}
 
 
+def release_link(folder: Path) -> dict[str, object]:
+    from larp.release.versions import is_held
+
+    return {"Held back" if is_held(folder) else "Release": folder}
+
+
 def run_and_print(
     run: Callable[[], "StudyResult"], links: Callable[[Path], dict[str, object]]
 ) -> None:

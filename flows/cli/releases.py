@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from larp.flows.cli.app import Files, Names, app, given, run_and_print
+from larp.flows.cli.app import Files, Names, app, given, release_link, run_and_print
 
 
 @app.command
@@ -103,12 +103,11 @@ def _links(out: Path) -> dict[str, object]:
     from larp.release.croissant import missing_credits
     from larp.release.manifest import Manifest
     from larp.release.publish import private_report
-    from larp.release.versions import is_held
 
     missing = missing_credits(out)
     return {
         **({"To do": missing} if missing else {}),
-        "Held back" if is_held(out) else "Release": out,
+        **release_link(out),
         "Report with your rows": private_report(Manifest.read(out)),
         "Review": f"larp review {shlex.quote(str(out))}",
     }

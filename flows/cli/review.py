@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from larp.flows.cli.app import app, run_and_print
+from larp.flows.cli.app import app, release_link, run_and_print
 
 if TYPE_CHECKING:
     from larp.curation.config import CurateConfig
@@ -35,8 +35,6 @@ def review(release: Path, /, *, port: int = 0, no_browser: bool = False) -> None
     def next_version(config: "CurateConfig") -> None:
         from larp.flows.launch import run_curation
 
-        run_and_print(
-            lambda: run_curation(update=True, **config.model_dump()), lambda out: {"Release": out}
-        )
+        run_and_print(lambda: run_curation(update=True, **config.model_dump()), release_link)
 
     serve(release, next_version, announce, port)

@@ -77,12 +77,13 @@ class ReleaseStatus:
 
     @property
     def alert(self) -> str:
-        report, folder = Private.of(self.newest.manifest).report, absolute(self.newest.folder)
+        report = Private.of(self.newest.manifest).report
         effect = "publishes it" if self.is_held else "ends this alert"
-        return (
-            f"{self.failure} Look at {report}. "
-            f"Then this {effect}: larp accept {shlex.quote(str(folder))}"
-        )
+        return f"{self.failure} Look at {report}. Then this {effect}: {self.accept_command}"
+
+    @property
+    def accept_command(self) -> str:
+        return f"larp accept {shlex.quote(str(absolute(self.newest.folder)))}"
 
     @property
     def is_held(self) -> bool:
@@ -96,6 +97,13 @@ def hold_if_above_limits(config: CurateConfig, result: CurationResult) -> Path |
         return None
     _Notes.read(config.out).model_copy(update={"limits": limits}).write(config.out)
     return new_held_folder(config.out)
+
+
+def status_if_held(release: Release) -> ReleaseStatus | None:
+    if not is_held(release.folder):
+        return None
+    breaches = release.result().breaches(_Notes.read(release.out).limits)
+    return ReleaseStatus(release.out, release, " ".join(breaches))
 
 
 def settle(config: CurateConfig, result: CurationResult) -> ReleaseStatus:

@@ -16,7 +16,7 @@ from larp.curation.weights import marked, steps_of
 from larp.errors import LarpError, unknown_name
 from larp.release.manifest import answers_digest
 from larp.release.private import Private
-from larp.release.versions import Release, latest_release
+from larp.release.versions import Release, held_release, latest_release
 from larp.review.actions import Action
 from larp.review.answers import Answers
 from larp.review.edited_file import CHANGED_ELSEWHERE
@@ -151,5 +151,5 @@ class Desk:
 
 
 def _latest(folder: Path) -> Release:
-    """The first version's folder may have been deleted."""
-    return (latest_release(folder) or Release.read(folder)).newest()
+    """The first version's folder may have been deleted, or that version may be held back."""
+    return (latest_release(folder) or held_release(folder) or Release.read(folder)).newest()

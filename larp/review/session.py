@@ -75,6 +75,7 @@ class Session:
         self._turn_to_latest()
         return {
             "release": self.desk.release.manifest.release_id,
+            "folder": self.desk.release.folder,
             "revision": f"{self.desk.ledger.revision} {self.desk.answers.revision}",
             "is_publishing": is_publishing,
             "failure": self._error,
@@ -97,7 +98,11 @@ class Session:
         self.publication_wanted.clear()
 
     def _turn_to_latest(self) -> None:
+        """A version that was held back has moved, once it is accepted."""
         with self._turning:
             shown = self.desk.release
-            if (newest := shown.newest()).manifest.release_id != shown.manifest.release_id:
+            newest = shown.newest()
+            is_same = newest.manifest.release_id == shown.manifest.release_id
+            if not is_same or newest.folder != shown.folder:
                 self._last_desk, self.desk = self.desk, Desk(newest.folder)
+                self._error = None

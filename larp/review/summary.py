@@ -10,6 +10,7 @@ import pandas as pd
 from larp.curation.cuts import MeasuredCut
 from larp.curation.journal import CUT
 from larp.curation.matching import SUPERSEDED
+from larp.release.holding import status_if_held
 from larp.report.wording import headline
 from larp.review.desk import Desk
 from larp.review.rows import reasons
@@ -21,11 +22,13 @@ _MOST_LINES = 100
 def about(desk: Desk) -> dict[str, Any]:
     """All that no decision changes."""
     shown, noise = desk.dossier.shown, desk.result.noise
+    held = status_if_held(desk.release)
     return {
         "release": desk.release.manifest.release_id,
         "name": desk.result.data.name,
         "version": desk.result.version,
         "folder": desk.release.folder,
+        "held": held and {"reason": held.failure, "command": held.accept_command},
         "headline": list(headline(desk.result)),
         "rows": desk.result.decision.rows,
         "scored": int(desk.rows.score.count()),

@@ -27,6 +27,7 @@ const takeBack = { key: "z", also: "u", label: "Undo", repeats: true, run: undoL
 const help = { key: "?", label: "Keys", run: () => showKeys({ [view.title]: view.commands, Anywhere: everywhere() }) };
 const isFree = (command) => !commandFor(command.key, view.commands);
 const everywhere = () => [...tabs, ...(view.undone ? [takeBack] : []), help].filter(isFree);
+const versionName = () => `version ${about.version}${about.held ? ", held back" : ""}`;
 
 async function show(chosen) {
   view = chosen;
@@ -47,7 +48,7 @@ function drawHeader() {
   const decided = Object.values(progress.decisions).reduce((total, count) => total + count, 0);
   const passedOver = { label: `${counted(progress.unapplied ?? 0, "line")} not applied`, run: () => show(publish) };
   put(document.querySelector("header"),
-    h("div.title", h("b", { title: about.name }, about.name), h("span.quiet", `version ${about.version}`)),
+    h("div.title", h("b", { title: about.name }, about.name), h(about.held ? "span.warning" : "span.quiet", versionName())),
     h("nav", tabs.map((tab) => button(keyed(tab), { kind: tab.view === view ? "active" : "subtle" }))),
     h("div.status",
       progress.unapplied > 0 && button(passedOver, { kind: "link.warning" }),
@@ -85,7 +86,7 @@ watch({
   async turn() {
     forgetCloseUps();
     drawHeader();
-    toast(`This is now version ${about.version}.`);
+    toast(`This is now ${versionName()}.`);
     await view.carryOver();
   },
 });

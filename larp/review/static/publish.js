@@ -18,7 +18,7 @@ async function show() {
   const { total, lines, lost } = await get("passed-over");
   put(element,
     lost.length > 0 && lostDecisions(lost),
-    h("section.card", h("h1", `Version ${about.version}`), h("code", about.folder), h("p", about.headline.join(" "))),
+    h("section.card", h("h1", `Version ${about.version}`), h("code", about.folder), about.held && holding(), h("p", about.headline.join(" "))),
     decisions(),
     total > 0 && passedOver(total, lines));
 }
@@ -30,19 +30,26 @@ async function publish() {
   await show();
 }
 
+function holding() {
+  return [h("p.warning", `${about.held.reason} This command publishes it as it is:`), h("code", about.held.command)];
+}
+
 function decisions() {
   const { keep = 0, drop = 0, relabel = 0 } = progress.decisions;
   const counts = { kept: keep, dropped: drop, relabelled: relabel, promoted: progress.promoted, "raised or lowered": progress.steered };
   if (progress.spot_check) counts["spot-checked"] = progress.spot_check.checked;
   const count = ([name, rows]) => h("div", h("b", commas(rows)), h("small", name));
   const disabled = state.is_publishing || !about.has_input;
+  const [label, place] = about.held
+    ? [`Make version ${about.version} again`, "The new one takes this one's place, and is published if it is within the limits."]
+    : [`Publish version ${about.version + 1}`, "The next version goes beside this one."];
   return h("section.card",
     h("h1", "Your decisions"),
     h("code", about.overrides_file),
     h("div.counts", Object.entries(counts).map(count), progress.cut !== null && h("div", h("b", ofInput(progress.cut_drops)), h("small", "cut"))),
-    h("p.quiet", "The next version goes beside this one. It applies your decisions, scores the other rows again with yours as trusted rows, and measures the learners anew, so it takes about as long as the first."),
+    h("p.quiet", place, " It applies your decisions, scores the other rows again with yours as trusted rows, and measures the learners anew, so it takes about as long as the first."),
     state.failure && h("p.warning", state.failure),
-    h("div.toolbar", h("p.news", status()), button({ label: `Publish version ${about.version + 1}`, run: publish }, { kind: "primary", disabled })));
+    h("div.toolbar", h("p.news", status()), button({ label, run: publish }, { kind: "primary", disabled })));
 }
 
 function status() {

@@ -35,7 +35,7 @@ export async function catchUp() {
     const now = await ask("state");
     const isPublishingNews = now.is_publishing !== state.is_publishing || now.failure !== state.failure;
     if (isDrawn && now.failure && isPublishingNews) toast(now.failure, "error");
-    const next = now.release !== about.release && (await ask("about"));
+    const next = (now.release !== about.release || now.folder !== about.folder) && (await ask("about"));
     const decisions = await (next ? ask(`${next.release}/decisions`) : get("decisions"));
     if (next && !next.columns !== !about.columns) return location.reload();
     Object.assign(about, next);
