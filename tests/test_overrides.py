@@ -149,6 +149,19 @@ def test_another_image_under_the_same_name_is_another_row(tmp_path):
     assert reasons == ["its row is in the test split", "its row has changed"]
 
 
+@pytest.mark.parametrize("with_content", [False, True])
+def test_a_line_may_name_an_image_by_its_absolute_path(tmp_path, with_content):
+    names = ["a/1.png", "b/1.png", "b/2.png"]
+    save_images(tmp_path, names)
+    paths = [str(tmp_path / name) for name in names]
+    pd.DataFrame({"path": paths, "label": list("abb")}).to_csv(tmp_path / "t.csv", index=False)
+    rows = identify(read(tmp_path / "t.csv"))
+    line = Override(id=paths[1], decision="drop", content=rows.content[1] * with_content)
+    elsewhere = Override(id=str(tmp_path / "old/b/2.png"), decision="drop")
+    matches = Matches.find([line, elsewhere], rows)
+    assert matches.applied == {1: line.model_copy(update={"id": "b/1.png"})}
+
+
 def test_decided_rows_are_trusted_and_neither_test_nor_choose(tmp_path):
     data = toys.table(300)
     frame, config = data.table.assign(label=data.labels), CurateConfig(data="x", out=tmp_path / "r")

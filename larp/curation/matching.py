@@ -23,10 +23,15 @@ _COPIED = "its content is that of another line's row"
 
 
 def identify(source: Source) -> pd.DataFrame:
-    """For each input row: its `id`, a hash of its `content`, its `class`, and if it `is_test`."""
+    """For each input row: its `id`, a hash of its `content`, its `class`, and if it `is_test`.
+
+    A person may also name it by the `local_path` of its image, which is never published.
+    """
     dataset = source.dataset
     classes = pd.Series(np.array(dataset.classes, dtype=object)[dataset.labels], dataset.ids)
-    return source.rows[["id", "is_test"]].assign(content=_contents(source), **{"class": classes})
+    return source.rows[["id", "is_test"]].assign(
+        content=_contents(source), local_path=source.local_paths, **{"class": classes}
+    )
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,7 @@ class _Finder:
     """Content decides, since spreadsheets respell ids, and an id may be a mere row number."""
 
     def __init__(self, rows: pd.DataFrame, overrides: Sequence[Override]) -> None:
+        overrides = _with_ids_for_paths(overrides, rows)
         lines = {at: each for at, each in enumerate(overrides) if each.decision != "cut"}
         contents = {each.content for each in lines.values()}
         ids = {each.id.lstrip("0") for each in lines.values()}
@@ -162,6 +168,17 @@ class _Finder:
         if not override.content:
             return named if len(named) == 1 else []
         return sorted(set(named).intersection(self.by_content[override.content]))
+
+
+def _with_ids_for_paths(overrides: Sequence[Override], rows: pd.DataFrame) -> Sequence[Override]:
+    if "local_path" not in rows:  # In a stored verdict of 0.1.0, such a path is the id.
+        return overrides
+    named = rows[rows.local_path.isin({each.id for each in overrides} - {""})]
+    ids = dict(zip(named.local_path, named.id, strict=True))
+    return [
+        each.model_copy(update={"id": ids[each.id]}) if each.id in ids else each
+        for each in overrides
+    ]
 
 
 def _is_same_id(own: str, saved: str) -> bool:

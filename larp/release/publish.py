@@ -80,4 +80,4 @@ def publish(
         )
         manifest.write(release)
         report = render("private.html", rows=Inspection.of(plan, verdict), **page)
-        private.write(report, verdict.table, dossier)
+        private.write(report, verdict.table.assign(local_path=plan.identities.local_path), dossier)

@@ -71,6 +71,15 @@ class Source:
         pictures = self._inputs.pictures.get("data")
         return pictures.files if pictures else ()
 
+    @property
+    def local_paths(self) -> pd.Series:
+        """In line with `rows`: an image's path as the table has it, if a release has another."""
+        pictures = self._inputs.pictures.get("data")
+        if not (pictures and pictures.paths):
+            return pd.Series("", self.rows.index)
+        paths = self.column(pictures.column).str.strip()
+        return paths.where(paths.index.isin(list(pictures.paths)), "")
+
     def images(self) -> Iterable[Encoded]:
         """Each row's image, as its file or its bytes, if the rows have images."""
         pictures = self._inputs.pictures.get("data")
