@@ -45,3 +45,9 @@ def test_trusted_rows_that_favour_a_rare_class_overrule_nothing():
     rare = expit(sample.features[:, 0] - 0.5 + logit(0.05))  # exact, for the untrusted rows
     assert dissent(sample, np.array([1 - rare, rare]), rng) is None
     assert dissent(sample, np.array([rare, 1 - rare]), rng) is not None
+
+
+def test_trusted_rows_show_that_labels_drawn_at_random_are_wrong():
+    train, wrong = Flip(rate=2 / 3).corrupt(toys.table(900), np.random.default_rng(0))
+    scores = Committee().score(train, toys.table(150, seed=1), seed=0)
+    assert (scores.flagged == wrong).mean() > 0.9

@@ -179,12 +179,17 @@ def _is_a_few_cells(model: NoiseModel, discrete_opinions: Floats) -> bool:
 
 
 def _prediction(opinions: Floats, rows: Rows) -> float:
-    """How much likelier the opinions make the untrusted labels than their shares do."""
-    if not len(opinions):
-        return 0
-    labels = rows.one_hot()[:, ~rows.trusted]
-    chances = (_pooled(opinions[..., ~rows.trusted], labels) * labels).sum(axis=0)
-    return float(np.log(chances / (labels.mean(axis=1) @ labels) + 1e-12).sum())
+    """How much likelier the opinions make the labels than their shares do.
+
+    Trusted rows are taken apart: if they alone can be predicted, the other labels are at fault.
+    """
+    gain = 0.0
+    for part in (~rows.trusted, rows.trusted):
+        if len(opinions) and part.any():
+            labels = rows.one_hot()[:, part]
+            chances = (_pooled(opinions[..., part], labels) * labels).sum(axis=0)
+            gain += max(0, np.log(chances / (labels.mean(axis=1) @ labels) + 1e-12).sum())
+    return gain
 
 
 def _pooled(opinions: Floats, likelihoods: Floats) -> Floats:
