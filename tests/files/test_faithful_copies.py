@@ -93,7 +93,8 @@ def test_remarks_and_what_tools_need_stay_in_the_metadata(tmp_path):
     remarks = {"licence": "https://example.org/by/4.0", "author": "A. Curator"}
     geo = {"primary_column": "x", "columns": {"x": {"encoding": "WKB"}}}
     boxed = geo | {"columns": {"x": {"encoding": "WKB", "bbox": [0, 0, 9, 9]}}}
-    metadata = remarks | {"geo": json.dumps(boxed), "source": r"C:\rows"}
+    paths = {"a": r"C:\rows", "b": "C:/rows", "c": "host:/home/ann", "/home/ann": "read"}
+    metadata = remarks | paths | {"geo": json.dumps(boxed)}
     table = pa.table(ROWS).replace_schema_metadata(metadata)
     pq.write_table(table, tmp_path / "rows.parquet", compression="lz4")
     source = read(tmp_path / "rows.parquet")

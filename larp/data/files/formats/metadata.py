@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import pandas as pd
@@ -21,7 +22,7 @@ _LONGEST_REMARK = 500
 _NEEDED = (b"ARROW:extension:", b"PARQUET:field_id")
 _WITHOUT_VIEWS = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
 """pyarrow cannot pick rows from a view, and Parquet stores both alike."""
-_STRUCTURE_OR_PATH = re.compile(r"[{\[\\]|file:|(?<![\w:/])/\w")
+_STRUCTURE_OR_PATH = re.compile(r"[{\[\\]|file:|(?<![\w/])/\w")
 
 
 def ranges_of_ids(schema: pa.Schema, rows: int) -> dict[str, range]:
@@ -38,8 +39,8 @@ def ranges_of_ids(schema: pa.Schema, rows: int) -> dict[str, range]:
 
 def has_private_parts(schema: pa.Schema) -> bool:
     """Whether the curator should be told that some metadata will be left out."""
-    others = (text for key, text in (schema.metadata or {}).items() if key not in _CLEANERS)
-    return bool(_pandas(schema).get("attributes")) or not all(map(_is_remark, others))
+    others = (each for each in (schema.metadata or {}).items() if each[0] not in _CLEANERS)
+    return bool(_pandas(schema).get("attributes")) or not all(starmap(_is_remark, others))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,8 @@ class Publishing:
         return {
             key: text
             for key, text in (metadata or {}).items()
-            if key.startswith(_NEEDED) or (_is_remark(text) and not self._quotes(key + b" " + text))
+            if key.startswith(_NEEDED)
+            or (_is_remark(key, text) and not self._quotes(key + b" " + text))
         }
 
     def _quotes(self, remark: bytes) -> bool:
@@ -149,6 +151,8 @@ def _field_name(schema: pa.Schema, level: int, name: object) -> str:
     return str(name) if is_free else f"__index_level_{level}__"
 
 
-def _is_remark(text: bytes) -> bool:
-    plain = text.decode(errors="replace")
-    return len(plain) <= _LONGEST_REMARK and not _STRUCTURE_OR_PATH.search(plain)
+def _is_remark(key: bytes, text: bytes) -> bool:
+    plain = (each.decode(errors="replace") for each in (key, text))
+    return all(
+        len(each) <= _LONGEST_REMARK and not _STRUCTURE_OR_PATH.search(each) for each in plain
+    )
