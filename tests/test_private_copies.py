@@ -116,3 +116,14 @@ def test_copies_that_record_no_place_are_found_by_their_settings(place, capsys):
     assert all(f" {text}\n" in shown for text in (place / "r", place / "r-v2", "not found"))
     app("cache forget --missing --yes")
     assert set(Private.all()) == {first, second}
+
+
+def test_an_old_copy_is_still_forgotten_by_its_folder_after_a_later_version(place):
+    private = publish(place / "release")
+    (private.folder / "place.json").unlink()
+    (private.folder / "dossier").mkdir()
+    (private.folder / "dossier/facts.json").write_text(json.dumps({"config": {"out": "release"}}))
+    private.discard_dossier(place / "release")
+    shutil.rmtree(place / "release")
+    app("cache forget release")
+    assert Private.all() == []

@@ -159,7 +159,7 @@ def _publish(held: Release, out: Path) -> Release:
         raise LarpError(f"Cannot move {held.folder} to {folder}: {error.strerror}.") from error
     Private.of(held.manifest).seen_in(folder)
     if last:
-        Private.of(last.manifest).discard_dossier()
+        Private.of(last.manifest).discard_dossier(last.folder)
     return Release.read(folder)
 
 

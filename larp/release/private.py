@@ -93,7 +93,7 @@ class Private:
 
     def seen_in(self, release: Path) -> None:
         """Remember where the release is, since it may have been moved."""
-        folders, release = self.known_folders(), release.resolve()
+        folders, release = self.place().folders, release.resolve()
         if self.folder.exists() and release not in folders:
             with suppress(OSError, LarpError):  # A read-only home can still be read.
                 self.write_place(Place(folders=[*folders, release]))
@@ -111,8 +111,9 @@ class Private:
         except OSError as error:
             raise LarpError(f"Cannot remove {self.folder}: {error.strerror}.") from error
 
-    def discard_dossier(self) -> None:
+    def discard_dossier(self, release: Path) -> None:
         """It is about as large as the data, and only the latest version is ever reviewed."""
+        self.seen_in(release)  # since the dossier may be all that says where that is
         shutil.rmtree(self._dossier, ignore_errors=True)
 
     @property

@@ -83,7 +83,7 @@ class Succession:
 
     def retire_last(self, new: CurationResult) -> None:
         if self.last and not is_held(new.folder):
-            Private.of(self.last.manifest).discard_dossier()
+            Private.of(self.last.manifest).discard_dossier(self.last.folder)
 
     def _since(self, last: Release, rows: pd.DataFrame) -> SinceLast:
         old, new, before = last.manifest, self.ingredients, Private.of(last.manifest).verdict()
