@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from larp import CurateConfig, LarpError
 from larp.curation.matching import Matches, identify
-from larp.curation.overrides import Override, read_overrides, write_overrides
+from larp.curation.overrides import Override, OverridesFile, read_overrides
 from larp.curation.plan import Plan
+from larp.curation.sheet import Sheet
 
 ROWS = pd.DataFrame({"x": [0.5, 1.5, 2.5, 2.5, 4.5], "label": ["cat", "dog", "cat", "cat", ""]})
 names = st.text("=+-@'\",;\n 01aé", min_size=1, max_size=5).map(str.strip).filter(bool)
@@ -19,6 +20,10 @@ names = st.text("=+-@'\",;\n 01aé", min_size=1, max_size=5).map(str.strip).filt
 
 def about(rows, row, decision="drop", **more):
     return Override(id=rows.id[row], content=rows.content[row], decision=decision, **more)
+
+
+def write_overrides(overrides, path):
+    OverridesFile(Sheet(path), []).edited({}, overrides).sheet.write()
 
 
 def read_back(path):

@@ -114,10 +114,6 @@ def read_overrides(path: Path) -> list[Override]:
     return [each for each in overrides if each.id or each.content or any(each.effect)]
 
 
-def write_overrides(overrides: Sequence[Override], path: Path) -> None:
-    OverridesFile(Sheet(path), []).edited({}, overrides).sheet.write()
-
-
 def _parse(sheet: Sheet, line: Line) -> Override:
     values, place = sheet.values(line, _COLUMNS), f"{sheet.path}, line {line.number}"
     if values.keys() == {"id"} and set(values["id"]) & set(SEPARATORS):
