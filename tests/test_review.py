@@ -562,6 +562,11 @@ def test_a_failed_publication_is_reported_and_the_review_goes_on(release):
     assert session.state()["failure"] is None
 
 
+def test_a_folder_with_no_name_is_no_release(tmp_path):
+    with pytest.raises(LarpError, match="is not a release"):
+        Desk(tmp_path.parents[-1])
+
+
 def test_a_release_from_another_home_cannot_be_reviewed(release, tmp_path, monkeypatch):
     monkeypatch.setenv("LARP_HOME", str(tmp_path / "elsewhere"))
     with pytest.raises(LarpError, match="Set LARP_HOME"):

@@ -102,7 +102,7 @@ class CurateConfig(RunConfig):
 
 
 def review_folder(out: Path) -> Path:
-    return absolute(out).with_name(f"{absolute(out).name}-review")
+    return absolute(out).parent / f"{absolute(out).name}-review"
 
 
 def absolute(path: Path) -> Path:
