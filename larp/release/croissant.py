@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from larp.arrays import Mask
 from larp.curation.config import CurateConfig
 from larp.curation.result import CurationResult
 from larp.data.files import Source
@@ -70,6 +71,7 @@ def write_croissant(
     result: CurationResult,
     config: CurateConfig,
     source: Source,
+    keep: Mask,
     hashes: Mapping[str, str],
 ) -> None:
     formats = {path: _format(path) for path in hashes if path.startswith("data/")}
@@ -91,7 +93,7 @@ def write_croissant(
             _record_set("decisions", DECISIONS, _DECISION_KINDS),
             _record_set("weights", WEIGHTS, _WEIGHT_KINDS),
             *(
-                _record_set(f"rows-{number}", path, source.column_kinds)
+                _record_set(f"rows-{number}", path, _columns(path, source, keep))
                 for number, path in enumerate(tables, start=1)
                 if _is_plain(release / path, source)
             ),
@@ -145,6 +147,14 @@ def _is_plain(table: Path, source: Source) -> bool:
     with table.open("rb") as file:
         header = file.readline().replace(b'"', b"").strip()
     return header == ",".join(source.column_names).encode()
+
+
+def _columns(path: str, source: Source, keep: Mask) -> Mapping[str, str]:
+    """In JSON Lines, a key that only dropped rows have is not in the release."""
+    if not path.endswith(".jsonl"):
+        return source.column_kinds
+    kinds = source.column_kinds.items()
+    return {name: kind for name, kind in kinds if (source.column(name)[keep] != "").any()}
 
 
 def _file(path: str, sha256: str) -> dict[str, Any]:

@@ -62,11 +62,12 @@ def publish(
     source, private = plan.source, Private.with_id(uuid.uuid4().hex)
     clear_abandoned(beside=result.folder)
     with whole_or_nothing(result.folder, private) as release:
-        source.write_kept(verdict.table.keep.to_numpy(dtype=bool), release / "data", verdict.donors)
+        keep = verdict.table.keep.to_numpy(dtype=bool)
+        source.write_kept(keep, release / "data", verdict.donors)
         write_table(verdict.decisions, release / DECISIONS)
         write_table(release_weights(plan, verdict, dossier.graph), release / WEIGHTS)
         hashes = hash_files(release)
-        write_croissant(release, result, plan.config, source, hashes)
+        write_croissant(release, result, plan.config, source, keep, hashes)
         (release / DATASHEET).write_text(render("datasheet.md", result=result), encoding="utf-8")
         page = write_files(conclusion, release, "curation")
         manifest = Manifest(

@@ -1,5 +1,7 @@
 """Nothing of a dropped or set-aside row is in a release, but for its id and its class."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,3 +45,14 @@ def test_in_any_file_of_a_whole_release(name, tmp_path):
     decisions = pd.read_csv(result.folder / "decisions.csv", keep_default_na=False)
     assert set(decisions.label) == {"", "ill", "well"}
     assert_only_kept_rows_show(result.folder, plant, decisions.keep)
+
+
+@pytest.mark.usefixtures("prefect_url")
+def test_a_key_that_only_a_line_set_aside_has_is_not_described(tmp_path):
+    rows = [{"x": row % 2 + row / 100, "label": "ab"[row % 2]} for row in range(60)]
+    lines = map(json.dumps, [*rows, {"x": 0, "ann@example.org": "withdrew"}])
+    (tmp_path / "rows.jsonl").write_text("\n".join(lines))
+    result = larp.curate(tmp_path / "rows.jsonl", out=tmp_path / "release", **QUICK)
+    described = json.loads((result.folder / "croissant.json").read_text())["recordSet"][-1]
+    assert [field["name"] for field in described["field"]] == ["x", "label"]
+    assert not [file for file in result.folder.glob("*.*") if b"ann@" in file.read_bytes()]
