@@ -12,7 +12,7 @@ from benchmarks.tables import REAL_TABLES, path_of
 from larp.arrays import Floats, Integers, Mask
 from larp.corruptions.cifar10n import Cifar10N
 from larp.corruptions.label_noise import Flip
-from larp.curation.spot_check.survey import ROWS, Survey, draw, draw_chances, heed
+from larp.curation.spot_check.survey import ROWS, Survey, draw, draw_chances, heed, recalibrate
 from larp.data.dataset import Dataset
 from larp.data.named import cifar10
 from larp.data.splits import hold_out
@@ -30,8 +30,9 @@ def run(cache: Memory) -> None:
 
 def flags_after_answers(diagnosis: Diagnosis, wrong: Mask, rng: np.random.Generator) -> Mask:
     _, checked = _draw(diagnosis, rng)
-    everything = np.ones(len(wrong), dtype=bool)
-    flagged = heed(diagnosis, checked, 1.0 * wrong[checked], everything, ~everything).flagged
+    answers, nobody = 1.0 * wrong[checked], np.zeros(len(wrong), dtype=bool)
+    chances = recalibrate(diagnosis.suspicions, nobody, checked, answers, diagnosis.labels)
+    flagged = heed(diagnosis, np.arange(len(wrong)), chances, checked, answers).flagged
     flagged[checked] = wrong[checked]
     return flagged
 

@@ -76,6 +76,7 @@ def score(
         codes,
         groups=None if groups is None else code_groups(groups, len(codes)),
     )
+    rows = replace(rows, classes=tuple(map(str, classes)))
     is_trusted = mask("trusted", trusted, len(codes))
 
     if vectors is None:
@@ -105,7 +106,7 @@ def score(
         "noise_rate": diagnosis.floor if diagnosis.stated_rate is None else diagnosis.stated_rate,
         "classes": [name if isinstance(name, _PLAIN) else str(name) for name in classes.tolist()],
         "transition_matrix": as_transitions(untrusted.counts(len(classes))).tolist(),
-        "findings": [*noise_findings(untrusted, list(map(str, classes))), *remarks],
+        "findings": [*noise_findings(untrusted, rows.classes), *remarks],
     }
     return result
 

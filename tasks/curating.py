@@ -6,7 +6,7 @@ from dataclasses import replace
 from larp.curation.assessment import Assessment, assess
 from larp.curation.decisions import Verdict, decide
 from larp.curation.evidence import gather_evidence
-from larp.curation.noise import new_spot_check
+from larp.curation.noise import write_spot_check
 from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
 from larp.curation.result import CurationResult
@@ -81,6 +81,5 @@ def release(
     conclusion = replace(conclusion, result=result)
     publish(plan, verdict, conclusion, result, succession.ingredients, dossier, succession.first_id)
     succession.retire_last(result)
-    if spot_check := new_spot_check(plan, verdict.assessment):
-        spot_check.write()
+    write_spot_check(plan, verdict.assessment)
     return conclusion, result

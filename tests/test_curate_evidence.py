@@ -11,7 +11,7 @@ import larp
 from larp import LarpError
 from larp.corruptions.label_noise import Flip
 from larp.curation.assessment import assess
-from larp.curation.noise import new_spot_check
+from larp.curation.noise import write_spot_check
 from larp.curation.plan import Plan
 from larp.release.manifest import Manifest
 from larp.release.publish import private_report
@@ -112,7 +112,7 @@ def test_a_rule_that_the_models_half_learn_is_spared_while_flips_are_flagged(tmp
 
 def test_a_group_that_the_answers_show_to_be_a_bad_source_is_flagged(tmp_path):
     (table, _), out = minority(0.07, flips=0), tmp_path / "out"
-    new_spot_check(*assessed(table, out, ignore=["site"])).write()
+    write_spot_check(*assessed(table, out, ignore=["site"]))
     answer(out, table.a + table.b > 0)
     assessment = assessed(table, out, ignore=["site"])[1]
     assert not assessment.groups
@@ -137,3 +137,23 @@ def test_labels_that_nothing_predicts_fail_any_limit_on_noise(tmp_path, prefect_
 def test_a_prefilter_that_knows_no_noise_takes_no_setting_about_it(setting, tmp_path):
     with pytest.raises(LarpError, match="the committee"):
         larp.curate(overlapping()[0], out=tmp_path / "release", prefilters="loss", **setting)
+
+
+def test_correcting_the_refuted_rows_leaves_the_other_flags_standing(tmp_path):
+    (table, truth), out = overlapping(flips=0.35), tmp_path / "out"
+    write_spot_check(*assessed(table, out))
+    checked = answer(out, truth)
+    before = assessed(table, out)[1].ranking.flagged
+    table.loc[checked, "label"] = truth[checked]
+    after = assessed(table, out)[1].ranking.flagged
+    assert np.delete(before, checked).sum() > 100
+    assert np.array_equal(np.delete(before, checked), np.delete(after, checked))
+
+
+def test_the_spot_check_follows_its_rows_when_the_input_moves(tmp_path):
+    (table, _), out = overlapping(rows=600), tmp_path / "out"
+    write_spot_check(*assessed(table, out))
+    moved = table[::-1].reset_index(drop=True)
+    write_spot_check(*assessed(moved, out))
+    answer(out, moved.label)
+    assert assessed(moved, out)[0].spot_check.share_wrong().mean == 0

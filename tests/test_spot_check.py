@@ -110,6 +110,7 @@ def test_a_row_that_nobody_can_tell_widens_the_interval_upwards_only(file):
     )
     assert sure.low == unsure.low < wrong.low
     assert sure.high < unsure.high == wrong.high
+    assert unsure.mean == 0
 
 
 def test_checking_every_row_leaves_no_doubt(file):

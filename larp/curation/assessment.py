@@ -10,7 +10,7 @@ from larp.arrays import Floats, Integers, Mask
 from larp.curation.outlying_groups import MOST_VALUES, OutlyingGroup, find_outlying_groups
 from larp.curation.plan import Plan
 from larp.curation.same_rows import same_rows
-from larp.curation.spot_check.survey import heed
+from larp.curation.spot_check.survey import heed, recalibrate
 from larp.data.copies import copy_numbers
 from larp.data.dataset import Dataset
 from larp.prefilters.base import Scores
@@ -50,7 +50,7 @@ class Assessment:
 
 
 def assess(plan: Plan, score: Callable[[Dataset], Scores], last: pd.DataFrame | None) -> Assessment:
-    """`last` has the `content` and `keep` of the rows whose decisions should stand if they can."""
+    """`last` has the `content`, `keep` and `flagged` of the rows whose decisions should stand."""
     rows, groups = plan.undecided, list[OutlyingGroup]()
     scores = score(rows)
     before = diagnosis = scores.diagnosis
@@ -61,7 +61,7 @@ def assess(plan: Plan, score: Callable[[Dataset], Scores], last: pd.DataFrame | 
     ranking = replace(scores, diagnosis=None)
     if diagnosis is not None:
         spared = _in_any(groups, len(rows))
-        ranking = _steadied(plan, ranking, diagnosis.threshold, last)
+        ranking = _steadied(plan, ranking, diagnosis, last)
         ranking = _overruled(ranking, rows, np.where(spared, rows.labels, -1))
     by_copy, by_answer = _trusted_labels(rows, plan.trusted), _answered_labels(plan)
     ranking = _overruled(_overruled(ranking, rows, by_copy), rows, by_answer)
@@ -96,33 +96,39 @@ def _columns_with_few_values(plan: Plan) -> dict[str, pd.Series]:
 def _heed_answers(
     plan: Plan, diagnosis: Diagnosis, groups: list[OutlyingGroup]
 ) -> tuple[Diagnosis, list[OutlyingGroup]]:
-    """Answers speak for the rows that could have been drawn, and a group's for it alone."""
+    """The answers calibrate the suspicions of the draw, which no later correction can bias."""
     check = plan.spot_check
     if check is None or not check.has_enough_answers or diagnosis.evidence == "unpredictable":
         return diagnosis, groups
-    size, positions = len(plan.undecided), _positions(plan)
-    checked, wrong = positions[check.checked], check.wrong(cannot_tell=np.nan)
-    is_usable = (checked >= 0) & ~np.isnan(wrong)
-    checked, wrong = checked[is_usable], wrong[is_usable]
+    drawn_from, positions, wrong = check.rows, _positions(plan), check.wrong(cannot_tell=np.nan)
+    checked, wrong = check.checked[~np.isnan(wrong)], wrong[~np.isnan(wrong)]
+    suspicions = drawn_from.suspicion.to_numpy()
+
+    def within(these: list[OutlyingGroup]) -> Mask:
+        return np.asarray(_in_any(these, len(plan.undecided))[positions] & (positions >= 0))
 
     def is_bad_source(group: OutlyingGroup) -> bool:
-        answers = wrong[(group.rows & diagnosis.suspected)[checked]]
+        answers = wrong[(within([group]) & (suspicions > diagnosis.threshold))[checked]]
         return len(answers) >= _ANSWERS_FOR_A_GROUP and bool(answers.mean() >= _BAD_SOURCE)
 
-    apart = _in_any(groups, size)
-    groups = [group for group in groups if not is_bad_source(group)]
-    covered = np.isin(np.arange(size), positions) & ~_in_any(groups, size)
-    return heed(diagnosis, checked, wrong, covered, apart & ~covered), groups
+    spared = [group for group in groups if not is_bad_source(group)]
+    apart = within(spared) | (drawn_from.apart.to_numpy() & ~within(groups))
+    chances = recalibrate(suspicions, apart, checked, wrong, pd.factorize(drawn_from["class"])[0])
+    return heed(diagnosis, np.where(apart, -1, positions), chances, checked, wrong), spared
 
 
-def _steadied(plan: Plan, scores: Scores, threshold: float, last: pd.DataFrame | None) -> Scores:
+def _steadied(
+    plan: Plan, scores: Scores, diagnosis: Diagnosis, last: pd.DataFrame | None
+) -> Scores:
     """Scores move with every added row, and near the cut that alone would change decisions."""
     if last is None or scores.flagged is None:
         return scores
     before = same_rows(plan.identities.content.iloc[plan.undecided.ids], last.content)
-    leans = np.where(last.keep, -_CLEAR_MOVE, _CLEAR_MOVE)
-    values: Floats = scores.values + np.where(before >= 0, leans[before], 0)
-    flagged = np.where(before >= 0, values > threshold, scores.flagged)
+    is_old = (before >= 0) & np.isfinite(scores.values)
+    leans = np.where(last.keep, -_CLEAR_MOVE, _CLEAR_MOVE)[before] * is_old
+    values: Floats = scores.values + leans
+    has_evidence = diagnosis.proven | last.flagged.to_numpy()[before]
+    flagged = np.where(is_old, has_evidence & (values > diagnosis.threshold), scores.flagged)
     return replace(scores, values=values + flagged, flagged=flagged)
 
 

@@ -13,7 +13,7 @@ from larp.curation.plan import Plan
 from larp.curation.recipe import Recipe
 from larp.prefilters import PREFILTERS
 from larp.prefilters.base import Prefilter, Scores
-from larp.study.candidates import Candidate, cut
+from larp.study.candidates import Candidate, cut, rows_within
 
 _COLUMNS = ["row", "id", "label", "keep", "score", "reason", "suggested_label"]
 FLAGGED_BUT_KEPT, _DOUBTFUL_BUT_KEPT = "flagged, but kept", "doubtful, but kept"
@@ -111,7 +111,9 @@ def _keep(plan: Plan, recipe: Recipe, assessment: Assessment) -> tuple[Mask, tup
     share, limit = recipe.candidate.cut, plan.config.limit
     if not recipe.choice.shared:
         # A label that the curator has found wrong needs no other evidence.
-        return ~assessment.refuted | (limit is not None), ()
+        refuted = assessment.refuted
+        most = rows_within(1 if limit is None else limit, len(refuted))
+        return ~refuted | (refuted.cumsum() > most), ()
     family = cut_all_rows(plan, recipe, assessment.ranking, [share] if share else [])
     by_cut = {candidate.cut: candidate for candidate in family}
     # On all the rows, a cut may reach a little further than it did on the folds.

@@ -92,16 +92,17 @@ def _notes(plan: Plan, fold: Trial, verdict: Verdict) -> list[str]:
     floored = ", ".join(plan.undecided.classes[label] for label in verdict.floored)
     untested = len(np.setdiff1d(plan.undecided.labels, fold.truth.test))
     groups, check = verdict.assessment.groups, plan.spot_check
-    waiting = len(check.answers) - len(check.checked) if check else 0
+    first_gap = len(check.checked) + 1 if check else 1
+    waiting = len(check.answers) + 1 - first_gap if check else 0
     notes = {
         f"The models doubt {counted(len(groups), 'group')} of rows far more than the rest. Such a "
         "group may follow a rule of its own, so none of its rows is flagged.": groups,
         "The prefilter ranks rows, but gives no evidence that those it drops are wrong.": (
             verdict.assessment.scores.diagnosis is None and not verdict.table.keep.all()
         ),
-        f"The spot check has a gap, so the estimate leaves out the {counted(waiting, 'answer')} "
-        f"after it. Answer {CANNOT_TELL} where you cannot tell.": waiting,
-        f"The spot check needs {FEWEST_ANSWERS} answers to give an estimate.": (
+        f"Question {first_gap} of the spot check has no answer, so the estimate leaves out "
+        f"the {counted(waiting, 'answer')} after it. {CANNOT_TELL} is an answer too.": waiting,
+        f"The spot check needs {FEWEST_ANSWERS} definite answers to give an estimate.": (
             check and check.answers and not check.has_enough_answers
         ),
         "Copies and group mates of test rows were filtered like any other row, so the "

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from larp.curation.assessment import Assessment
+from larp.curation.outlying_groups import OutlyingGroup
 from larp.curation.plan import Plan
 from larp.curation.result import Noise
 from larp.curation.spot_check import SpotCheck
 from larp.curation.spot_check.survey import draw_chances
+from larp.prefilters.diagnosis import Diagnosis
 from larp.seeds import generator
 
 _DECIDED_SUSPICIONS = {"keep": 0.0, "drop": 0.5, "relabel": 1.0}
@@ -61,19 +63,26 @@ def _left_in_release(check: SpotCheck, rows: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def new_spot_check(plan: Plan, assessment: Assessment) -> SpotCheck | None:
-    """None if there is one already, or if the prefilter could make no use of one."""
+def write_spot_check(plan: Plan, assessment: Assessment) -> None:
+    """Draw one, unless there is one already or the prefilter could make no use of it."""
     diagnosis = assessment.before_answers
-    if diagnosis is None or plan.spot_check is not None:
-        return None
+    if plan.spot_check is not None:
+        # It is read again, since a person may have answered more during the run.
+        if check := SpotCheck.read(plan.config.spot_check_file):
+            check.renumber(plan.decidable_identities)
+    elif diagnosis is not None:
+        _draw(plan, diagnosis, assessment.groups).write()
+
+
+def _draw(plan: Plan, diagnosis: Diagnosis, groups: list[OutlyingGroup]) -> SpotCheck:
     rows = plan.decidable_identities.assign(row=plan.decidable.ids, suspicion=0.0, apart=False)
     for decision, suspicion in _DECIDED_SUSPICIONS.items():
         rows.loc[plan.overrides.rows(decision), "suspicion"] = suspicion
     ids, scores = plan.undecided.ids, rows.suspicion.copy()
     rows.loc[ids, "suspicion"], scores.loc[ids] = diagnosis.suspicions, diagnosis.scores
-    for group in assessment.groups:
+    for group in groups:
         rows.loc[ids[group.rows], "apart"] = True
-    suspects = [rows.row.isin(ids[each.rows & diagnosis.suspected]) for each in assessment.groups]
+    suspects = [rows.row.isin(ids[each.rows & diagnosis.suspected]) for each in groups]
     rows["chance"] = draw_chances(
         scores.to_numpy(), [each.to_numpy() for each in suspects if each.any()]
     )
@@ -91,6 +100,6 @@ def name_groups(plan: Plan, assessment: Assessment) -> Iterator[str]:
             f"Of the {group.rows.sum():,} rows where {group.column!r} is {group.value!r}"
             f"{kind and f' and which look like {kind!r}'}, the models disagree with "
             f"{group.rate:.0%}, against {group.usual_rate:.0%} of similar rows. That is either a "
-            "bad source or a group with a rule of its own, so its rows are not flagged. The spot "
-            "check asks about some of them."
+            "bad source or a group with a rule of its own, so its rows are not flagged unless a "
+            "spot check shows that they are wrong."
         )

@@ -45,7 +45,7 @@ class Recipe:
 def choose_recipe(
     folds: Sequence[Trial], config: CurateConfig, labels: Quality, standing: str | None = None
 ) -> Recipe:
-    """The last version's candidate, `standing`, stays unless it harms or is clearly beaten."""
+    """The last version's candidate, `standing`, stays while it helps and is not clearly beaten."""
     first, candidates = folds[0], folds[0].candidates
     outputs, truth, groups = _pool_validation(folds)
     dropped = np.mean([[each.dropped for each in fold.candidates] for fold in folds], axis=0)
@@ -58,7 +58,8 @@ def choose_recipe(
     # With few rows a harm can hide in the noise, so a cut must also show that it helps.
     proven = _within_evidence(candidates, first.design.own_cuts)
     sound = proven & harmless & changes.clearly_help() & _worthwhile(balanced[0])
-    stands = proven & harmless & np.array([each.name == standing for each in candidates])
+    helps = balanced[0].mean(axis=0) < balanced[0, :, 0].mean()
+    stands = proven & harmless & helps & np.array([each.name == standing for each in candidates])
     sound[0] = True
     good = stands & (_errors_behind(balanced, sound | stands, config.objective) <= _CLEARLY_BEHIND)
     if not good.any():

@@ -55,7 +55,8 @@ class Diagnosis:
 
     @property
     def doubtful(self) -> Mask:
-        return (self.disputed | self.suspected) & ~self.flagged
+        is_predictable = self.evidence != "unpredictable"
+        return (self.disputed | self.suspected) & ~self.flagged & is_predictable
 
     @property
     def suggested(self) -> Integers:

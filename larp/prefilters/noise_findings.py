@@ -24,7 +24,7 @@ def what_is_known(
     if evidence == "unpredictable":
         yield (
             "The features do not predict the labels, so any share of the labels could be wrong, "
-            "and larp cannot tell which."
+            "and larp cannot tell which, even if that share is given."
         )
         return
     if stated_rate is not None:
@@ -36,6 +36,8 @@ def what_is_known(
         )
     else:
         yield "The data alone do not show whether any label is wrong."
+        if flagged:
+            yield f"Known labels, or an earlier version's evidence, flag {flagged:.1%}."
     if doubtful:
         yield (
             f"The models disagree with {'another ' * bool(flagged)}{doubtful:.1%} of the labels, "

@@ -26,7 +26,7 @@ class Standing:
 
     candidate: str | None = None
     decisions: pd.DataFrame | None = None
-    """The `content` and `keep` of each row that its recipe decided."""
+    """The `content`, `keep` and `flagged` of each row that its recipe decided."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ class Succession:
         if has_moved or result.noise is None or not result.decision.filtered:
             return Standing()
         rows = Private.of(old).verdict()
-        decided = None if rows is None else rows.loc[rows.score.notna(), ["content", "keep"]]
+        decided = (
+            None if rows is None else rows.loc[rows.score.notna(), ["content", "keep", "flagged"]]
+        )
         return Standing(result.decision.recipe, decided)
 
     def place(self, result: CurationResult, rows: pd.DataFrame) -> CurationResult:

@@ -15,9 +15,10 @@ def override_counts(counts: OverrideCounts) -> Iterator[str]:
 
 
 def noise_news(noise: Noise) -> Iterator[str]:
+    shares = noise.floor, noise.flagged, noise.doubtful
+    from_the_data = what_is_known(noise.evidence, *shares, noise.stated_rate)
     if noise.low is None or noise.high is None:
-        shares = noise.floor, noise.flagged, noise.doubtful
-        yield from what_is_known(noise.evidence, *shares, noise.stated_rate)
+        yield from from_the_data
         if noise.stated_rate is None:
             outcome = "measure the noise" if noise.evidence == "found" else "settle it"
             yield f"A spot check of up to {ROWS} rows would {outcome}."
@@ -29,6 +30,7 @@ def noise_news(noise: Noise) -> Iterator[str]:
             f"{between(noise.release_low, noise.release_high)} of this release (95% intervals)."
         )
     else:
+        yield from from_the_data if noise.floor else ()
         yield (
             f"The curator checked {noise.checked:,} rows of an earlier input, of which {wrong} was "
             f"wrong (95% interval). It held {noise.covered:.1%} of the present rows."
@@ -37,6 +39,8 @@ def noise_news(noise: Noise) -> Iterator[str]:
 
 def between(low: float, high: float) -> str:
     """Rounded outwards, so that it stays an interval."""
+    if low == high:  # every row was checked
+        return f"{low:.1%}"
     return (
         f"{math.floor(round(1000 * low, 6)) / 10:g} to {math.ceil(round(1000 * high, 6)) / 10:g}%"
     )

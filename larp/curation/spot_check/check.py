@@ -20,6 +20,7 @@ from larp.store import replacing
 
 CANNOT_TELL, NO_CLASS = "?", "(none)"
 _FORMAT = 1
+_GONE = "(no longer in the input)"
 _COLUMNS = ("row", "id", "true_label")
 _LEAST_COVERED = {"unanswered": 0.9, "answered": 0.5}
 
@@ -71,9 +72,31 @@ class SpotCheck:
             spare = (file.with_stem(f"{file.stem}-{number}") for number in range(1, 10**6))
             file.rename(next(path for path in spare if not path.exists()))
         file.unlink(missing_ok=True)  # so that no sheet is ever read beside another's draw
+        self._save()
+
+    def renumber(self, identities: pd.DataFrame) -> None:
+        """Point the file at where its rows now are in the input, which the index gives."""
+        now = self.positions(identities)[self.drawn]
+        numbers = np.where(now >= 0, identities.index[now], -1 - np.arange(len(now)))
+        if np.array_equal(numbers, self.rows.row.iloc[self.drawn]):
+            return
+        rows, sheet = self.rows.copy(), self.sheet.with_columns(_COLUMNS)
+        drawn = self.drawn.tolist()
+        rows.loc[drawn, "row"] = numbers
+        rows.loc[drawn, "id"] = np.where(now >= 0, identities.id.iloc[now], _GONE)
+        cells = rows.loc[drawn, ["row", "id"]].astype(str)
+        lines = [
+            line
+            if (turn := self._turn(line)) is None
+            else sheet.filled(line, dict(cells.iloc[turn]))
+            for line in sheet.lines
+        ]
+        replace(self, rows=rows, sheet=replace(sheet, lines=lines))._save()
+
+    def _save(self) -> None:
         rows = self.rows.assign(id=self.rows.id.where(self.rows.turn >= 0, ""))
         rows.attrs = {"format": _FORMAT, "is_proven": self.is_proven}
-        with replacing(_draw_file(file)) as draft:
+        with replacing(_draw_file(self.sheet.path)) as draft:
             rows.to_parquet(draft)
         self.sheet.write()
 
@@ -124,13 +147,13 @@ class SpotCheck:
 
     @property
     def has_enough_answers(self) -> bool:
-        return len(self.checked) >= min(FEWEST_ANSWERS, len(self.drawn))
+        return bool(np.isfinite(self.wrong(np.nan)).sum() >= min(FEWEST_ANSWERS, len(self.drawn)))
 
     def wrong(self, cannot_tell: float) -> Floats:
         """For each checked row, 1 if its answer differs from its label."""
         answers = np.array([self.answers[turn] for turn in range(len(self.checked))], dtype=object)
         differs = answers != self.rows["class"].to_numpy()[self.checked]
-        return np.where(differs & self.is_unsure(answers), cannot_tell, differs)
+        return np.where(self.is_unsure(answers), cannot_tell, differs)
 
     def is_unsure(self, answers: np.ndarray) -> Mask:
         return np.asarray((answers == CANNOT_TELL) & (CANNOT_TELL not in self.classes))
@@ -146,7 +169,8 @@ class SpotCheck:
             ).share_wrong(among, among if alike is None else alike)
             for unsure in (0, 1)
         )
-        return Estimate(mean=(least.mean + most.mean) / 2, low=least.low, high=most.high)
+        mean = least.mean / max(1 - (most.mean - least.mean), 1e-9)  # as among the other rows
+        return Estimate(mean=np.clip(mean, least.low, most.high), low=least.low, high=most.high)
 
     def positions(self, identities: pd.DataFrame) -> Integers:
         """Where each of its rows is among these, which have a `content`, or else -1."""

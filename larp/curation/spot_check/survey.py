@@ -23,6 +23,8 @@ _SCORES_TO_DRAW_BY = (0.03, 0.8)
 _DRAWS_FOR_A_GROUP, _MOST_DRAWS_FOR_GROUPS = 0.1, 0.3
 _SURPRISES = {True: 0.2, False: 1.0}
 """Wrong answers that the interval allows for beyond those seen, by whether scores are proven."""
+_UNSEEN = 2.5
+"""Where no mistake was drawn, this many might have been expected: the end of Jeffreys' interval."""
 _PRIOR, _SPREADS, _LABEL_SPREAD = np.array([0.0, 1.0, 0.0]), np.array([1.5, 0.5, 3.0]), 0.7
 """Of the intercept, of the slope on a suspicion's logit, and of being set apart."""
 _LEAST_SUSPICION, _LEAST_SLOPE = 0.003, 0.1
@@ -43,24 +45,24 @@ def draw(chances: Floats, rng: np.random.Generator) -> Integers:
 
 
 def heed(
-    diagnosis: Diagnosis, checked: Integers, wrong: Floats, covered: Mask, apart: Mask
+    diagnosis: Diagnosis, positions: Integers, chances: Floats, checked: Integers, wrong: Floats
 ) -> Diagnosis:
-    """Let the answers unlock flags among the `covered` rows, or forbid them."""
-    chances = _recalibrate(diagnosis.suspicions, apart, checked, wrong, diagnosis.labels)
-    is_unlocked = wrong @ (covered & (chances > diagnosis.threshold))[checked] >= _ANSWERS_TO_UNLOCK
-    revised = replace(
-        diagnosis,
-        suspicions=np.where(covered, chances, diagnosis.suspicions),
-        disputed=diagnosis.disputed | diagnosis.suspected,
-        proven=diagnosis.proven | (covered & is_unlocked),
-        stated_rate=None,
-    )
-    return replace(
-        revised, evidence="found" if revised.flagged.any() or wrong.any() else "undecided"
-    )
+    """Let the answers unlock flags, or forbid them.
+
+    The `chances` are of the rows that could have been drawn, which now lie at these `positions`
+    in the diagnosis, or else at -1.
+    """
+    covered, suspicions = positions[positions >= 0], diagnosis.suspicions.copy()
+    suspicions[covered] = chances[positions >= 0]
+    proven = diagnosis.proven.copy()
+    proven[covered] |= wrong @ (chances[checked] > diagnosis.threshold) >= _ANSWERS_TO_UNLOCK
+    disputed = diagnosis.disputed | diagnosis.suspected
+    revised = replace(diagnosis, suspicions=suspicions, proven=proven, disputed=disputed)
+    is_found = revised.flagged.any() or wrong.any()
+    return replace(revised, evidence="found" if is_found else "undecided", stated_rate=None)
 
 
-def _recalibrate(
+def recalibrate(
     suspicions: Floats,
     apart: Mask,
     checked: Integers,
@@ -105,7 +107,7 @@ class Survey:
         wrong: Floats,
         is_proven: bool,
     ) -> Self:
-        predicted = _recalibrate(suspicions, apart, checked, wrong)
+        predicted = recalibrate(suspicions, apart, checked, wrong)
         stands_for = 1 / _inclusion(chances, len(checked)) - 1
         return cls(predicted, stands_for, checked, wrong, _SURPRISES[is_proven])
 
@@ -130,6 +132,7 @@ class Survey:
         extra = self.surprises * heaviest
         low = _quantile(0.025, mean, variance) if mean else 0
         high = _quantile(0.975, mean + extra, variance + extra * heaviest)
+        high = max(high, mean + _UNSEEN * heaviest)
         return Estimate(
             mean=mean, low=np.clip(low, known, mean), high=np.clip(high, mean, known + most)
         )

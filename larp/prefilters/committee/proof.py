@@ -7,6 +7,7 @@ posteriors would confirm whatever they had assumed.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.special import logit, ndtri, softmax
@@ -26,7 +27,8 @@ _LEAST_PREDICTION = 6
 """The same, for the features against the class shares alone."""
 _NOTICEABLE, _DOMINANT = 0.1, 1.5
 """Rates of wrong labels, as multiples of the overlap. Below the first, a floor is only outliers."""
-_LITTLE_OVERLAP, _MOST_UNEVEN = 0.2, 4
+_LITTLE_OVERLAP, _NEARLY_CHANCE = 0.2, 0.38
+_LITTLE_NOISE, _MOST_UNEVEN = 0.1, 4
 _PROOF_FOR_DOUBT, _OVER_HALF, _NEARLY_ALL = 1.5, 0.55, 0.9
 """Shares of the committee's noise that must have been found, for the rest to be believed."""
 _MOST_DISCRETE_VALUES, _MOSTLY = 7, 0.8
@@ -97,41 +99,49 @@ def rows_to_test(sample: Rows) -> slice:
 def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
     """Hard rows seldom leave one floor in all of three or more classes, so that is proof enough.
 
-    A floor between two classes, in a pattern, or under rare labels alone is common in honest data.
-    It counts if it makes most of the mistakes, or if it also beats a model that may be as unsure
-    as the members are.
+    A floor in a pattern, between two classes, or under rare labels alone is common in honest data.
+    It counts if it makes most of the mistakes, or if it also beats the `calibrated` model, which
+    may be as unsure as the members are.
     """
     rows, discrete = calibrated.rows, _discrete_opinions(calibrated.rows)
     ranked = np.concatenate([_as_bell_curves(calibrated.beliefs)[None], discrete])
     clean = NoiseModel.without_noise(ranked, rows, calibrated.pattern)
     even, patterned = clean.with_even_noise(), clean.with_patterned_noise()
+    stricter = cache(calibrated.with_even_noise)
+
+    def dominates(noisy: NoiseModel, times: float = _DOMINANT) -> bool:
+        is_as_good = noisy.log_posterior > calibrated.log_posterior - _CLEAR_GAIN
+        return is_as_good and _outweighs_overlap(noisy, times)
+
     if (
         _beats(patterned, clean, even)
         and patterned.overlap <= _LITTLE_OVERLAP
-        and not _is_a_few_cells(calibrated, discrete)
+        # Two classes that share the same categories look just like one that leaks into the other.
+        and _prediction(discrete, rows) < _MOSTLY * _prediction(calibrated.opinions, rows)
         and (
-            _outweighs_overlap(patterned, _DOMINANT)
-            or _beats(calibrated.with_patterned_noise(), calibrated, calibrated.with_even_noise())
+            dominates(patterned)
+            # The pattern was fitted to these very rows, so it must gain twice as much.
+            or _beats(calibrated.with_patterned_noise(), calibrated, stricter(), times=2)
         )
     ):
         return patterned
-    if _beats(even, clean) and (
-        (rows.classes > 2 and _is_shared_by_all_labels(even))
-        or _outweighs_overlap(even, _DOMINANT)
-        or _beats(calibrated.with_even_noise(), calibrated)
-    ):
+    if not _beats(even, clean):
+        return None
+    if rows.classes > 2 and not _is_of_rare_labels(even):
         return even
-    return None
+    if rows.classes == 2 and calibrated.overlap > _NEARLY_CHANCE:
+        return even if dominates(even, 2 * _DOMINANT) else None
+    return even if dominates(even) or _beats(stricter(), calibrated) else None
 
 
-def _beats(noisy: NoiseModel, *rivals: NoiseModel) -> bool:
+def _beats(noisy: NoiseModel, *rivals: NoiseModel, times: float = 1) -> bool:
     """Rows of one group that err alike count as fewer rows."""
     rival = max(rivals, key=lambda each: each.log_posterior)
     gains = np.log(noisy.chances / rival.chances)
     gains -= gains.mean()
     by_group = np.bincount(np.unique(noisy.rows.groups, return_inverse=True)[1], gains)
     inflation = max(1, (by_group**2).sum() / ((gains**2).sum() + 1e-12))
-    is_clear = noisy.log_posterior - rival.log_posterior >= _CLEAR_GAIN * inflation
+    is_clear = noisy.log_posterior - rival.log_posterior >= times * _CLEAR_GAIN * inflation
     return bool(is_clear) and _outweighs_overlap(noisy, _NOTICEABLE)
 
 
@@ -139,11 +149,12 @@ def _outweighs_overlap(model: NoiseModel, times: float) -> bool:
     return bool(model.wrong.mean() >= times * model.overlap)
 
 
-def _is_shared_by_all_labels(model: NoiseModel) -> bool:
-    """A rare class that turns up anywhere would pass for noise, and be flagged nearly whole."""
+def _is_of_rare_labels(model: NoiseModel) -> bool:
+    """A rare class that turns up anywhere would pass for a little noise, and be flagged whole."""
     labels = model.rows.labels[~model.rows.trusted]
     by_label = np.bincount(labels, model.wrong) / np.bincount(labels).clip(min=1)
-    return bool(by_label.max() <= _MOST_UNEVEN * model.wrong.mean())
+    rate = model.wrong.mean()
+    return bool(rate < _LITTLE_NOISE and by_label.max() > _MOST_UNEVEN * rate)
 
 
 def _as_bell_curves(beliefs: Floats) -> Floats:
@@ -156,26 +167,14 @@ def _as_bell_curves(beliefs: Floats) -> Floats:
 
 def _discrete_opinions(rows: Rows) -> Floats:
     """Rows that share a category share a rate of mistakes, which is level and yet no floor."""
-    discrete = _discrete_columns(rows)
+    steps = np.count_nonzero(np.diff(np.sort(rows.features, axis=0), axis=0), axis=0)
+    discrete = rows.features[:, (steps > 0) & (steps < _MOST_DISCRETE_VALUES)]
     if not discrete.size:
         return np.zeros((0, rows.classes, len(rows.labels)), dtype=np.float32)
     starts = np.flatnonzero(np.diff(rows.folds)) + 1
     member = LinearDiscriminant(np.split(discrete, starts), np.ones(discrete.shape[1]))
     member.teach(np.split(rows.one_hot(), starts, axis=1))
     return np.hstack([member.opine(part, fold) for fold, part in enumerate(member.sample)])[None]
-
-
-def _discrete_columns(rows: Rows) -> Floats:
-    steps = np.count_nonzero(np.diff(np.sort(rows.features, axis=0), axis=0), axis=0)
-    return np.asarray(rows.features[:, (steps > 0) & (steps < _MOST_DISCRETE_VALUES)])
-
-
-def _is_a_few_cells(model: NoiseModel, discrete_opinions: Floats) -> bool:
-    """Two classes that share the same categories look just like one that leaks into the other."""
-    rows = model.rows
-    if _prediction(discrete_opinions, rows) < _MOSTLY * _prediction(model.opinions, rows):
-        return False
-    return len(np.unique(_discrete_columns(rows), axis=0)) < _MOSTLY * len(rows.labels)
 
 
 def _prediction(opinions: Floats, rows: Rows) -> float:
