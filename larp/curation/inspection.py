@@ -34,7 +34,7 @@ class Inspection:
     def of(cls, plan: Plan, verdict: Verdict) -> Self:
         source, dataset, table = plan.source, plan.source.dataset, verdict.table
         suspicious = table[table.score.notna() & (table.reason != "")]
-        top = suspicious.sort_values(["flagged", "score"], ascending=False)[:_SUSPICIOUS].copy()
+        top = suspicious.sort_values("score", ascending=False).groupby("flagged").head(_SUSPICIOUS)
         columns = []
         if dataset.modality == "images":
             top["image"] = list(dataset.images[np.searchsorted(dataset.ids, top.row)])
