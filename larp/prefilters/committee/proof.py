@@ -108,18 +108,15 @@ def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
     clean = NoiseModel.without_noise(ranked, rows, calibrated.pattern)
     even, patterned = clean.with_even_noise(), clean.with_patterned_noise()
     stricter = cache(calibrated.with_even_noise)
-
-    def dominates(noisy: NoiseModel, times: float = _DOMINANT) -> bool:
-        is_as_good = noisy.log_posterior > calibrated.log_posterior - _CLEAR_GAIN
-        return is_as_good and _outweighs_overlap(noisy, times)
-
+    # Where ranks lose much of what the members know, a pattern may only stand in for that.
+    loses_little = patterned.log_posterior > calibrated.log_posterior - _CLEAR_GAIN
     if (
         _beats(patterned, clean, even)
         and patterned.overlap <= _LITTLE_OVERLAP
         # Two classes that share the same categories look just like one that leaks into the other.
         and _prediction(discrete, rows) < _MOSTLY * _prediction(calibrated.opinions, rows)
         and (
-            dominates(patterned)
+            (loses_little and _outweighs_overlap(patterned, _DOMINANT))
             # The pattern was fitted to these very rows, so it must gain twice as much.
             or _beats(calibrated.with_patterned_noise(), calibrated, stricter(), times=2)
         )
@@ -130,8 +127,8 @@ def _find_noise(calibrated: NoiseModel) -> NoiseModel | None:
     if rows.classes > 2 and not _is_of_rare_labels(even):
         return even
     if rows.classes == 2 and calibrated.overlap > _NEARLY_CHANCE:
-        return even if dominates(even, 2 * _DOMINANT) else None
-    return even if dominates(even) or _beats(stricter(), calibrated) else None
+        return even if _outweighs_overlap(even, 2 * _DOMINANT) else None
+    return even if _outweighs_overlap(even, _DOMINANT) or _beats(stricter(), calibrated) else None
 
 
 def _beats(noisy: NoiseModel, *rivals: NoiseModel, times: float = 1) -> bool:
