@@ -21,7 +21,7 @@ ROWS, FEWEST_ANSWERS = 100, 20
 _ANSWERS_TO_UNLOCK = 3
 _SCORES_TO_DRAW_BY = (0.03, 0.8)
 _DRAWS_FOR_A_GROUP, _MOST_DRAWS_FOR_GROUPS = 0.1, 0.3
-_SURPRISES = {True: 0.2, False: 1.0}
+_SURPRISES = {True: 0.1, False: 1.0}
 """Wrong answers that the interval allows for beyond those seen, by whether scores are proven."""
 _UNSEEN = 2.5
 """Where no mistake was drawn, this many might have been expected: the end of Jeffreys' interval."""
