@@ -11,6 +11,7 @@ from joblib import Memory
 from sklearn.metrics import average_precision_score
 
 from benchmarks import peer
+from benchmarks.diagnose import diagnose
 from benchmarks.markdown import print_table
 from benchmarks.spot_check import flags_after_answers
 from benchmarks.tables import REAL_TABLES
@@ -19,8 +20,6 @@ from larp.corruptions.label_noise import Flip, NextClass
 from larp.data.dataset import Dataset
 from larp.data.splits import hold_out
 from larp.data.views import columns
-from larp.prefilters.committee import Committee
-from larp.prefilters.diagnosis import Diagnosis
 from larp.seeds import generator
 
 MOST_ROWS = 3000
@@ -64,7 +63,7 @@ def _measure(name: str, cache: Memory) -> Iterator[dict[str, object]]:
     for noise, chain in NOISES.items():
         rng = generator("overlap", name, noise)
         rows, wrong = corrupt_in_turn(clean, chain, rng)
-        diagnosis, labels = _diagnose(rows), np.unique(rows.labels, return_inverse=True)[1]
+        diagnosis, labels = diagnose(rows), np.unique(rows.labels, return_inverse=True)[1]
         flags = (
             np.zeros(len(rows), dtype=bool),
             cache.cache(peer.flag_with_boosting)(columns(rows)[0], labels, seed=0),
@@ -82,7 +81,7 @@ def _measure(name: str, cache: Memory) -> Iterator[dict[str, object]]:
 
 
 def _untouched(name: str, rows: Dataset) -> dict[str, object]:
-    diagnosis = _diagnose(rows)
+    diagnosis = diagnose(rows)
     flagged = pd.Series(100.0 * diagnosis.flagged)
     return {
         "table": name,
@@ -92,9 +91,3 @@ def _untouched(name: str, rows: Dataset) -> dict[str, object]:
         "of the hardest-hit class, %": flagged.groupby(rows.labels).mean().max(),
         "doubtful, %": 100 * diagnosis.doubtful.mean(),
     }
-
-
-def _diagnose(rows: Dataset) -> Diagnosis:
-    diagnosis = Committee().score(rows, None, seed=0).diagnosis
-    assert diagnosis is not None
-    return diagnosis

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from benchmarks.diagnose import diagnose
 from benchmarks.downstream import predict_with_each
 from benchmarks.intervals import mean_and_margin
 from benchmarks.markdown import print_table
@@ -17,11 +18,8 @@ from larp.corruptions.label_noise import Flip
 from larp.data.dataset import Dataset
 from larp.data.named import cifar10
 from larp.data.splits import hold_out
-from larp.prefilters.base import Scores
-from larp.prefilters.committee import Committee
 from larp.reweighting import Reweighting, features_of, queue
 from larp.seeds import generator
-from larp.study.candidates import cut
 
 _DECISIONS, _SEEDS = 200, range(8)
 _MOST_TRAINING_ROWS, _MOST_TEST_ROWS, _IMAGES = 2000, 3000, 10_000
@@ -66,19 +64,17 @@ def _trial(rows: Dataset, noise: Corruption, seed: int) -> dict[str, float]:
         return float(100 * (predictions == test.labels).mean())
 
     def accuracy_after_review(looked_at: Integers) -> float:
-        """As in a next version: decided rows are published, and guide the others' scoring."""
+        """As in a next version: decided rows are published, and the others are scored again."""
         decided = np.isin(np.arange(len(train)), looked_at)
         mended = replace(train, labels=np.where(decided, clean.labels, train.labels))
-        keep = decided.copy()
-        keep[~decided] = _filter(mended.take(~decided), mended.take(decided), seed)[1]
-        return accuracy(keep, mended.labels)
+        return accuracy(decided | ~diagnose(mended, seed).suspected, mended.labels)
 
-    scores, keep = _filter(train, None, seed)
-    state = Reweighting.prepare(
-        features, train.labels, len(train.classes), suspects=scores.flagged, seed=seed
-    )
+    diagnosis = diagnose(train, seed)
+    keep = ~diagnosis.suspected
+    suggested = np.where(keep, train.labels, diagnosis.alternatives)
+    state = Reweighting.prepare(features, train.labels, len(train.classes), seed=seed)
     for _ in range(_DECISIONS):
-        row = queue(state, scores.values, keep, scores.suggested)[0]
+        row = queue(state, diagnosis.scores, keep, suggested)[0]
         state = state.relabel(row, clean.labels[row])
     before = accuracy(keep, train.labels)
     return {
@@ -86,13 +82,6 @@ def _trial(rows: Dataset, noise: Corruption, seed: int) -> dict[str, float]:
         "random rows": accuracy_after_review(rng.permutation(len(train))[:_DECISIONS]) - before,
         "our order": accuracy_after_review(np.flatnonzero(state.marks)) - before,
     }
-
-
-def _filter(train: Dataset, trusted: Dataset | None, seed: int) -> tuple[Scores, Mask]:
-    """The default prefilter, at its own cut."""
-    scores = Committee().score(train, trusted, seed)
-    (own_cut,) = cut("committee", Committee(), scores, train, [], seed)
-    return scores, own_cut.keep
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pandas as pd
 from joblib import Memory
 from scipy.stats import binomtest
 
+from benchmarks.diagnose import diagnose
 from benchmarks.markdown import print_table
 from benchmarks.tables import REAL_TABLES, path_of
 from larp.arrays import Floats, Integers, Mask
@@ -16,7 +17,6 @@ from larp.curation.spot_check.survey import ROWS, Survey, draw, draw_chances, he
 from larp.data.dataset import Dataset
 from larp.data.named import cifar10
 from larp.data.splits import hold_out
-from larp.prefilters.committee import Committee
 from larp.prefilters.diagnosis import Diagnosis
 from larp.seeds import generator
 
@@ -55,8 +55,7 @@ def _cases() -> Iterator[tuple[str, Dataset, Mask]]:
 
 
 def _measure(name: str, rows: Dataset, wrong: Mask) -> dict[str, object]:
-    diagnosis = Committee().score(rows, None, seed=0).diagnosis
-    assert diagnosis is not None
+    diagnosis = diagnose(rows)
     rng, everything = generator("spot checks", name), np.ones(len(rows), dtype=bool)
     draws = []
     for _ in range(_DRAWS):

@@ -39,7 +39,7 @@ def look_for_shortcuts(bench: Workbench, plan: Plan) -> Plan:
 
 @step("weigh the evidence with {name}")
 def weigh_evidence(bench: Workbench, plan: Plan, name: str, last: Standing) -> Assessment:
-    trusted = bench.share(plan.trusted) if plan.trusted else None
+    trusted = bench.share(plan.source.trusted) if plan.source.trusted else None
 
     def score_rows(rows: Dataset) -> Scores:
         bench.progress.expect(SCORING, 1)

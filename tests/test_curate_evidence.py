@@ -51,7 +51,7 @@ def kept(result):
 def assessed(table, out, **settings):
     plan = Plan.resolve(larp.CurateConfig(data="table", out=out, **settings), table)
     prefilter = plan.design.prefilters["committee"]
-    return plan, assess(plan, lambda rows: prefilter.score(rows, None, 0), None)
+    return plan, assess(plan, lambda rows: prefilter.score(rows, plan.source.trusted, 0), None)
 
 
 def test_overlap_costs_no_row_until_a_spot_check_shows_mistakes(tmp_path, prefect_url):
@@ -157,3 +157,15 @@ def test_the_spot_check_follows_its_rows_when_the_input_moves(tmp_path):
     write_spot_check(*assessed(moved, out))
     answer(out, moved.label)
     assert assessed(moved, out)[0].spot_check.share_wrong().mean == 0
+
+
+def test_keeping_the_most_doubtful_rows_does_not_turn_the_models_against_the_rest(tmp_path):
+    (table, _), out = overlapping(), tmp_path / "out"
+    most_doubtful = np.argsort(-assessed(table, out)[1].scores.values)[:150]
+    (tmp_path / "out-review").mkdir()
+    pd.DataFrame({"id": most_doubtful, "decision": "keep"}).to_csv(
+        tmp_path / "out-review/overrides.csv", index=False
+    )
+    plan, assessment = assessed(table, out)
+    assert len(plan.vouched) == 150
+    assert assessment.scores.diagnosis.evidence == "undecided"

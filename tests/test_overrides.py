@@ -167,7 +167,7 @@ def test_a_line_may_name_an_image_by_its_absolute_path(tmp_path, with_content):
     assert matches.applied == {1: line.model_copy(update={"id": "b/1.png"})}
 
 
-def test_decided_rows_are_trusted_and_neither_test_nor_choose(tmp_path):
+def test_decided_rows_teach_the_prefilter_and_neither_test_nor_choose(tmp_path):
     data = toys.table(300)
     frame, config = data.table.assign(label=data.labels), CurateConfig(data="x", out=tmp_path / "r")
     before = Plan.resolve(config, frame)
@@ -182,9 +182,10 @@ def test_decided_rows_are_trusted_and_neither_test_nor_choose(tmp_path):
         ],
         config.overrides_file,
     )
+    after = Plan.resolve(config, frame)
+    assert after.vouched.ids.tolist() == [kept, relabelled]
+    assert after.vouched.labels.tolist() == [data.labels[kept], label]
     for fold in range(3):
-        old, new = before.split(fold), Plan.resolve(config, frame).split(fold)
-        assert new.trusted.ids.tolist() == [kept, relabelled]
-        assert new.trusted.labels.tolist() == [data.labels[kept], label]
+        old, new = before.split(fold), after.split(fold)
         assert np.array_equal(new.test.ids, old.test.ids[3:])
         assert np.array_equal(new.validation.ids, old.validation.ids)

@@ -52,10 +52,14 @@ class Assessment:
 def assess(plan: Plan, score: Callable[[Dataset], Scores], last: pd.DataFrame | None) -> Assessment:
     """`last` has the `content`, `keep` and `flagged` of the rows whose decisions should stand."""
     rows, groups = plan.undecided, list[OutlyingGroup]()
-    scores = score(rows)
+
+    def score_beside_vouched(some: Dataset) -> Scores:
+        return score(some.joined(plan.vouched) if plan.vouched else some).first(len(some))
+
+    scores = score_beside_vouched(rows)
     before = diagnosis = scores.diagnosis
     if diagnosis is not None:
-        before, groups = _spare_groups(plan, diagnosis, score)
+        before, groups = _spare_groups(plan, diagnosis, score_beside_vouched)
         diagnosis, groups = _heed_answers(plan, before, groups)
         scores = scores.revised(diagnosis)
     ranking = replace(scores, diagnosis=None)
@@ -63,7 +67,7 @@ def assess(plan: Plan, score: Callable[[Dataset], Scores], last: pd.DataFrame | 
         spared = _in_any(groups, len(rows))
         ranking = _steadied(plan, ranking, diagnosis, last)
         ranking = _overruled(ranking, rows, np.where(spared, rows.labels, -1))
-    by_copy, by_answer = _trusted_labels(rows, plan.trusted), _answered_labels(plan)
+    by_copy, by_answer = _trusted_labels(plan), _answered_labels(plan)
     ranking = _overruled(_overruled(ranking, rows, by_copy), rows, by_answer)
     contradicted, refuted = (
         (known >= 0) & (known != rows.labels) for known in (by_copy, by_answer)
@@ -146,9 +150,10 @@ def _overruled(scores: Scores, rows: Dataset, known: Integers) -> Scores:
     )
 
 
-def _trusted_labels(rows: Dataset, trusted: Dataset | None) -> Integers:
-    """The label of each row's trusted copy, or -1. Trusted rows are often checked input rows."""
-    if trusted is None:
+def _trusted_labels(plan: Plan) -> Integers:
+    """The label of each row's trusted or vouched copy, or -1."""
+    rows, given = plan.undecided, plan.source.trusted
+    if not (trusted := plan.vouched if given is None else given.joined(plan.vouched)):
         return np.full(len(rows), -1)
     copies, trusted_copies = np.split(copy_numbers(rows.joined(trusted).features), [len(rows)])
     labels = pd.Series(trusted.labels).groupby(trusted_copies)

@@ -22,7 +22,6 @@ from larp.prefilters.base import Finding, Prefilter
 from larp.prefilters.chain import Chain
 from larp.prefilters.committee import Committee
 from larp.prefilters.reference import Oracle
-from larp.prefilters.shortcut import ShortcutFinder
 from larp.seeds import generator
 from larp.study.candidates import OwnCut
 from larp.study.config import RunConfig, StudyConfig
@@ -98,18 +97,17 @@ class Plan:
         return self._without_decided(self.decidable)
 
     @cached_property
-    def trusted(self) -> Dataset | None:
-        """The given trusted rows, and those that a person has kept or relabelled."""
-        given, vouched = self.source.trusted, self.overrides.rows("keep", "relabel")
-        # A person vouches for a label, and not for the row being free of a shortcut.
-        stages = (stage for each in self.design.prefilters.values() for stage in each.parts())
-        if not vouched or any(isinstance(stage, ShortcutFinder) for stage in stages):
-            return given
-        rows = self.decidable.take(np.isin(self.decidable.ids, vouched))
-        names = pd.Series(self.overrides.new_labels).reindex(rows.ids)
+    def vouched(self) -> Dataset:
+        """The rows that a person has kept or relabelled, with their present labels.
+
+        They were picked for looking wrong. Taken as trusted, they would seem to overrule the rest.
+        """
+        rows = self.decidable.take(
+            np.isin(self.decidable.ids, self.overrides.rows("keep", "relabel"))
+        )
+        names = pd.Series(self.overrides.new_labels, dtype="str").reindex(rows.ids)
         new = pd.Index(rows.classes).get_indexer(pd.Index(names))
-        rows = replace(rows, labels=np.where(new >= 0, new, rows.labels), is_test=None)
-        return rows if given is None else given.joined(rows)
+        return replace(rows, labels=np.where(new >= 0, new, rows.labels), is_test=None)
 
     @property
     def evidence_rows(self) -> Dataset:
@@ -129,7 +127,7 @@ class Plan:
         test, rows = self._test_and_evidence
         folds = assign_folds(rows, self.config.folds, generator("folds", self.config.seed))
         held = folds == seed - self.design.seeds[0]
-        train, validation, guides = rows.take(~held), rows.take(held), self.trusted
+        train, validation, guides = rows.take(~held), rows.take(held), self.source.trusted
         if self.trusted_rows_judge and self.guides_and_judges:
             guides, validation, test = self.guides_and_judges
             train = apart_from(train, validation, test)

@@ -39,6 +39,13 @@ class Scores:
     def of(cls, diagnosis: Diagnosis, findings: tuple[Finding, ...] = ()) -> Self:
         return cls(diagnosis.scores, diagnosis.flagged, diagnosis.suggested, findings, diagnosis)
 
+    def first(self, count: int) -> "Scores":
+        flagged, suggested = (
+            None if each is None else each[:count] for each in (self.flagged, self.suggested)
+        )
+        diagnosis = self.diagnosis and self.diagnosis.take(np.arange(count))
+        return Scores(self.values[:count], flagged, suggested, self.findings, diagnosis)
+
     def revised(self, diagnosis: Diagnosis) -> "Scores":
         """Follow a new diagnosis, but for the rows that an earlier stage of a chain dropped."""
         certain = np.isposinf(self.values)
