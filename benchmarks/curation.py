@@ -34,9 +34,6 @@ from larp.study.splits import split_test
 CASES = {
     "adult-noisy": ("adult", 0.2),
     "letters-noisy": ("letters", 0.2),
-    "adult": ("adult", 0),
-    "letters": ("letters", 0),
-    "wilt": ("wilt", 0),
     "rare": ("letters", 0),
 }
 
@@ -96,7 +93,12 @@ def measure_untouched(folder: Path) -> None:
     dropped = {}
     for name in REAL_TABLES:
         rows = sample_of(name)
-        table = rows.table.rename(columns=str).assign(label=np.array(rows.classes)[rows.labels])
+        cells = rows.table if rows.modality == "table" else rows.images.reshape(len(rows), -1)
+        table = (
+            pd.DataFrame(cells)
+            .rename(columns=str)
+            .assign(label=np.array(rows.classes)[rows.labels])
+        )
         result = larp.curate(table, label="label", exact_labels=True, out=folder / f"real {name}")
         dropped[name] = {"rows": len(rows), "dropped": result.decision.dropped}
     print_table("Real tables as they are", pd.DataFrame(dropped).T.rename_axis("table"))
