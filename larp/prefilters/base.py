@@ -40,9 +40,8 @@ class Scores:
         return cls(diagnosis.scores, diagnosis.flagged, diagnosis.suggested, findings, diagnosis)
 
     def first(self, count: int) -> "Scores":
-        flagged, suggested = (
-            None if each is None else each[:count] for each in (self.flagged, self.suggested)
-        )
+        flagged = None if self.flagged is None else self.flagged[:count]
+        suggested = None if self.suggested is None else self.suggested[:count]
         diagnosis = self.diagnosis and self.diagnosis.take(np.arange(count))
         return Scores(self.values[:count], flagged, suggested, self.findings, diagnosis)
 
