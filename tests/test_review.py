@@ -422,9 +422,9 @@ def test_the_spot_check_is_asked_blind_and_gives_the_next_versions_interval(
 
     answers = NAMES[truth.labels[drawn[:30]]].tolist()
     keys = [str(sorted(NAMES).index(name) + 1) for name in answers]
-    press(page, "ArrowRight", "-", "ArrowLeft", keys[0], "?", *keys[2:19])
-    assert "The first estimate comes after 20 answers" in page.inner_text(".standing")
-    press(page, keys[19])
+    press(page, "ArrowRight", "-", "ArrowLeft", keys[0], "?", *keys[2:20])
+    assert "The first estimate comes after 20 definite answers" in page.inner_text(".standing")
+    press(page, keys[20])
     assert page.locator(".estimate").count() == 1
 
     sheet = pd.read_csv(spot_check, dtype=str).assign(checked_by="the lab")

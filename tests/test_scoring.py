@@ -131,10 +131,10 @@ def test_trusted_labels_are_never_doubted():
 
 
 def test_rows_that_belong_to_a_wholly_trusted_class_are_found():
-    truth = np.arange(ROWS) % 2
-    missed = np.arange(ROWS) % 10 == 1
+    truth, missed = np.arange(1000) % 2, np.arange(1000) % 10 == 1
     labels = truth & ~missed
-    result = larp.score(NOISE + 4 * truth[:, None], labels, trusted=labels == 1)
+    features = np.random.default_rng(0).normal(4 * truth[:, None], size=(1000, 3))
+    result = larp.score(features, labels, trusted=labels == 1)
     assert np.array_equal(result["flagged"], missed)
 
 

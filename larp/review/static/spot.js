@@ -111,7 +111,7 @@ function standings(checked) {
     h("div", h("h1", `${checked} of ${total} answered`), meter(checked / total)),
     latest
       ? h("p.estimate", h("b", latest.text), " of the input's labels are wrong, with 95% confidence.")
-      : h("p", `The first estimate comes after ${counted(summary.fewest, "answer")}.`),
+      : h("p", `The first estimate comes after ${counted(summary.fewest, "definite answer")}.`),
     latest && narrowing(summary.intervals, summary.fewest, total),
     h("p.quiet", "Say what each row is. Its label and larp's opinion are hidden, so that neither can sway you."),
     h("p.quiet", { title: summary.file }, "You can stop at any time. Each answer is saved, and the next version uses them."),
