@@ -56,16 +56,12 @@ def assess(plan: Plan, score: Callable[[Dataset], Scores], last: pd.DataFrame | 
     def score_beside_vouched(some: Dataset) -> Scores:
         return score(some.joined(plan.vouched) if plan.vouched else some).first(len(some))
 
-    scores = score_beside_vouched(rows)
-    before = diagnosis = scores.diagnosis
-    if diagnosis is not None:
-        before, groups = _spare_groups(plan, diagnosis, score_beside_vouched)
+    ranking = scores = score_beside_vouched(rows)
+    if (before := scores.diagnosis) is not None:
+        before, groups = _spare_groups(plan, before, score_beside_vouched)
         diagnosis, groups = _heed_answers(plan, before, groups)
-        scores = scores.revised(diagnosis)
-    ranking = replace(scores, diagnosis=None)
-    if diagnosis is not None:
-        spared = _in_any(groups, len(rows))
-        ranking = _steadied(plan, ranking, diagnosis, last)
+        scores, spared = scores.revised(diagnosis), _in_any(groups, len(rows))
+        ranking = _steadied(plan, replace(scores, diagnosis=None), diagnosis, last)
         ranking = _overruled(ranking, rows, np.where(spared, rows.labels, -1))
     by_copy, by_answer = _trusted_labels(plan), _answered_labels(plan)
     ranking = _overruled(_overruled(ranking, rows, by_copy), rows, by_answer)

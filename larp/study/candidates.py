@@ -52,7 +52,7 @@ class OwnCut:
     def applied_to(self, scores: Scores, train: Dataset) -> Scores:
         certain = np.isposinf(scores.values)
         values = np.where(np.isin(train.ids, self.spared) & ~certain, -np.inf, scores.values)
-        count = certain.sum() + round(self.share * (~certain).sum())
+        count = _rows_to_drop(self.share, scores)
         flagged = np.argsort(-values, kind="stable").argsort() < count
         return Scores(values, flagged if self.share or count else None, findings=scores.findings)
 
@@ -78,9 +78,8 @@ def cut(
         raise LarpError(f"The prefilter {name!r} must give one number, never NaN, for each row.")
     is_reference = isinstance(prefilter, Oracle)
     shares = prefilter.parts()[-1].cuts if cuts is None or is_reference else cuts
-    certain = int(np.isposinf(scores.values).sum())
     counts: dict[float | None, int] = {
-        share: certain + round(share * (len(train) - certain)) for share in sorted(shares)
+        share: _rows_to_drop(share, scores) for share in sorted(shares)
     }
     if limit is not None:
         counts[limit] = rows_within(limit, len(train))
@@ -102,6 +101,12 @@ def cut(
         )
         for share, count in counts.items()
     ]
+
+
+def _rows_to_drop(share: float, scores: Scores) -> int:
+    """Every row with an infinite score, and this share of the rest."""
+    certain = int(np.isposinf(scores.values).sum())
+    return certain + round(share * (len(scores.values) - certain))
 
 
 def rows_within(share: float, rows: int) -> int:
